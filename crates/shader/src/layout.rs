@@ -1,0 +1,134 @@
+//! The pipeline layout and the shared tables that every module assumes.
+//!
+//! Nothing is bound per draw. Set 0 is one heap of views and samplers, and buffers are reached by device address. A
+//! draw writes the table of each stage ([`Evaluation::table`](crate::Evaluation::table)) to any 16-byte aligned
+//! device memory, and pushes its address.
+
+/// The binding, in set 0, of the run-time array of `SAMPLED_IMAGE` descriptors.
+pub const SAMPLED_IMAGES: u32 = 0;
+/// The binding of the array of `STORAGE_IMAGE` descriptors.
+pub const STORAGE_IMAGES: u32 = 1;
+/// The binding of the array of `SAMPLER` descriptors.
+pub const SAMPLERS: u32 = 2;
+
+/// The push constants, visible to all stages. Addresses are device addresses.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct PushConstants {
+    /// The table of the compute or vertex stage.
+    pub table: u64,
+    /// The table of the pixel stage.
+    pub pixel_table: u64,
+    /// The [`Globals`]. Read only if [`Module::uses_globals`](crate::Module::uses_globals).
+    pub globals: u64,
+    /// [`Module::lds_bytes_per_group`](crate::Module::lds_bytes_per_group) bytes for each group of the dispatch.
+    pub lds: u64,
+    /// With partial groups, the end of the dispatch in threads.
+    pub thread_limit: [u32; 3],
+    /// Unused.
+    pub padding: u32,
+}
+
+/// The log2 of the bytes that one entry of a [`PageTableLeaf`] maps.
+pub const PAGE_SHIFT: u32 = 14;
+/// The entries in a leaf.
+pub const LEAF_PAGES: usize = 1 << 12;
+/// The entries in the root, which covers 40 bits. Higher bits of an address are ignored.
+pub const ROOT_LEAVES: usize = 1 << 14;
+/// How many missed addresses [`Globals`] remembers.
+pub const MISSES: usize = 64;
+/// The slots of the descriptor table.
+pub const DESCRIPTOR_SLOTS: usize = 1 << 14;
+/// How many consecutive slots, wrapping around, a look-up tries.
+pub const DESCRIPTOR_PROBES: usize = 4;
+
+/// State that all shaders share, in device memory. It starts as zeros, but for `root`.
+#[repr(C)]
+pub struct Globals {
+    /// Counts the accesses to pages that are not resident.
+    pub page_misses: u32,
+    /// Counts the look-ups of descriptors that are not in `descriptors`.
+    pub descriptor_misses: u32,
+    /// Unused.
+    pub padding: [u32; 2],
+    /// What a missed load reads. It stays zero.
+    pub zeros: [u32; 16],
+    /// What a missed store writes.
+    pub sink: [u32; 16],
+    /// Miss N leaves its guest address at N modulo the length.
+    pub missed_pages: [u64; MISSES],
+    /// Miss N leaves its descriptor and tag at N modulo the length.
+    pub missed_descriptors: [DescriptorSlot; MISSES],
+    /// The global data share.
+    pub gds: [u32; 1 << 14],
+    /// The device address of the [`PageTableLeaf`] for each 64 MiB. None is null: unused ones share an empty leaf.
+    pub root: [u64; ROOT_LEAVES],
+    /// The descriptors that shaders pick at run time, placed by [`descriptor_slot`].
+    pub descriptors: [DescriptorSlot; DESCRIPTOR_SLOTS],
+}
+
+/// The second level of the page table.
+#[repr(C)]
+pub struct PageTableLeaf {
+    /// The device address of each page, aligned to 16 bytes, or 0 if it is not resident.
+    pub pages: [u64; LEAF_PAGES],
+    /// A store sets its page's bit. The renderer clears them.
+    pub dirty: [u32; LEAF_PAGES / 32],
+}
+
+/// A descriptor, found by its content. A miss uses index 0, so keep a null view and a sampler there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct DescriptorSlot {
+    /// A T#, or an S# and four zeros.
+    pub words: [u32; 8],
+    /// The use: 0 for an empty slot, else [`DescriptorTag::bits`].
+    pub tag: u32,
+    /// The index in the heap. A view has exactly the dimension asked for, and is read as floats unless atomic.
+    pub index: u32,
+}
+
+/// What a descriptor that is picked at run time is used as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorTag {
+    /// A T#.
+    Image(crate::ImageUse),
+    /// An S#.
+    Sampler {
+        /// Whether it compares depth.
+        compare: bool,
+    },
+}
+
+impl DescriptorTag {
+    /// The value of [`DescriptorSlot::tag`].
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Sampler { compare } => 2 | u32::from(compare) << 2,
+            Self::Image(image) => {
+                let flags = [image.compare, image.storage, image.written, image.atomic];
+                let flags: u32 = (2..).zip(flags).map(|(bit, flag)| u32::from(flag) << bit).sum();
+                1 | flags | (image.dimension as u32) << 8
+            }
+        }
+    }
+
+    /// The reverse of [`bits`](Self::bits).
+    pub fn from_bits(bits: u32) -> Option<Self> {
+        let [compare, storage, written, atomic] = [2, 3, 4, 5].map(|bit| bits >> bit & 1 != 0);
+        let dimension = crate::Dimension::from_bits(bits >> 8);
+        match bits & 3 {
+            1 => Some(Self::Image(crate::ImageUse { dimension, storage, written, atomic, compare })),
+            2 => Some(Self::Sampler { compare }),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) const DESCRIPTOR_HASH_FACTOR: u32 = 0x9e37_79b1;
+
+/// The first slot of [`Globals::descriptors`] at which a descriptor is looked for.
+pub fn descriptor_slot(words: &[u32; 8], tag: u32) -> usize {
+    let hash = words.iter().fold(tag, |hash, word| (hash ^ word).wrapping_mul(DESCRIPTOR_HASH_FACTOR));
+    (hash >> (32 - DESCRIPTOR_SLOTS.ilog2())) as usize
+}

@@ -1,0 +1,126 @@
+//! The register state that a translation depends on. Fields named after a register hold its raw value.
+
+use crate::NumberType;
+
+/// How many lanes a guest wave has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum WaveSize {
+    /// 32 lanes.
+    Wave32,
+    /// 64 lanes.
+    #[default]
+    Wave64,
+}
+
+/// A stage and its state. With the code, this identifies a [`Program`](crate::Program).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// A compute shader.
+    Compute(ComputeStage),
+    /// An NGG primitive shader with no geometry or tessellation stage, sliced down to a vertex shader.
+    Vertex(VertexStage),
+    /// A pixel shader.
+    Pixel(PixelStage),
+}
+
+/// The state of a dispatch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ComputeStage {
+    /// From `CS_W32_EN` in the dispatch initiator.
+    pub wave: WaveSize,
+    /// `COMPUTE_PGM_RSRC1`.
+    pub rsrc1: u32,
+    /// `COMPUTE_PGM_RSRC2`.
+    pub rsrc2: u32,
+    /// `COMPUTE_TMPRING_SIZE`. Scratch becomes private memory, so the ring itself is never touched.
+    pub tmpring_size: u32,
+    /// Threads in a full group.
+    pub threads: [u32; 3],
+    /// Whether the last groups are partial: threads from [`PushConstants::thread_limit`] on then do not run.
+    ///
+    /// [`PushConstants::thread_limit`]: crate::layout::PushConstants::thread_limit
+    pub partial_groups: bool,
+}
+
+/// The user data that an indirect draw overwrites, as indices from the first user-data register.
+///
+/// The shader takes these from Vulkan's draw parameters, so the guest's argument buffer is used as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct IndirectUserData {
+    /// Receives `vertexOffset` or `firstVertex`, which the vertex id then leaves out.
+    pub base_vertex: Option<u8>,
+    /// Receives `firstInstance`.
+    pub start_instance: Option<u8>,
+    /// Receives the number of the draw within a multi-draw.
+    pub draw_index: Option<u8>,
+}
+
+/// The state of the NGG stage.
+///
+/// The vertex id is Vulkan's `VertexIndex`, so a direct draw passes `GE_INDX_OFFSET` as its vertex offset. Parameter
+/// export N is location N.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct VertexStage {
+    /// From `GS_W32_EN` in `VGT_SHADER_STAGES_EN`.
+    pub wave: WaveSize,
+    /// `SPI_SHADER_PGM_RSRC1_GS`.
+    pub rsrc1: u32,
+    /// `SPI_SHADER_PGM_RSRC2_GS`.
+    pub rsrc2: u32,
+    /// `SPI_TMPRING_SIZE`.
+    pub tmpring_size: u32,
+    /// `PA_CL_VS_OUT_CNTL`: what the position exports after the first hold.
+    pub vs_out_cntl: u32,
+    /// One bit for each location to declare even if it is not exported, because the pixel shader reads it.
+    pub required_parameters: u32,
+    /// Whether points are drawn. Vulkan then needs a size: this is the bits of the one to use if none is exported.
+    pub point_size: Option<u32>,
+    /// Whether to map depth from -W..W to 0..W, for a device without `depthClipControl`.
+    pub remap_depth: bool,
+    /// All `None` for a direct draw.
+    pub indirect: IndirectUserData,
+}
+
+/// The state of the pixel stage.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PixelStage {
+    /// From `PS_W32_EN` in `SPI_PS_IN_CONTROL`.
+    pub wave: WaveSize,
+    /// `SPI_SHADER_PGM_RSRC1_PS`.
+    pub rsrc1: u32,
+    /// `SPI_SHADER_PGM_RSRC2_PS`.
+    pub rsrc2: u32,
+    /// `SPI_TMPRING_SIZE`.
+    pub tmpring_size: u32,
+    /// `SPI_PS_INPUT_ENA`.
+    pub input_ena: u32,
+    /// `SPI_PS_INPUT_ADDR`.
+    pub input_addr: u32,
+    /// `SPI_PS_INPUT_CNTL_0` to `_31`. Zero those from `NUM_INTERP` on, so that stale ones make no new program.
+    pub input_cntl: [u32; 32],
+    /// `SPI_BARYC_CNTL`.
+    pub baryc_cntl: u32,
+    /// `SPI_SHADER_COL_FORMAT`.
+    pub col_format: u32,
+    /// `SPI_SHADER_Z_FORMAT`.
+    pub z_format: u32,
+    /// `DB_SHADER_CONTROL`.
+    pub db_shader_control: u32,
+    /// Where each colour export goes. An export with no target is dropped.
+    pub targets: [Option<ColorTarget>; 8],
+    /// Whether `mrt1` is the second source of target 0.
+    pub dual_source: bool,
+    /// Whether point sprites are drawn, so that inputs marked `PT_SPRITE_TEX` take the point coordinate.
+    pub point_sprites: bool,
+}
+
+/// What a colour export is written to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ColorTarget {
+    /// The attachment's location.
+    pub location: u8,
+    /// The attachment's number type.
+    pub number: NumberType,
+    /// For each component of the attachment, the exported component that it takes.
+    pub swizzle: [u8; 4],
+}
