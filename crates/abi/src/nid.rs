@@ -28,14 +28,23 @@ impl Nid {
     }
 
     /// Reads the printed form.
-    pub fn from_digits(digits: &[u8]) -> Result<Self, InvalidNid> {
+    pub const fn from_digits(mut digits: &[u8]) -> Result<Self, InvalidNid> {
         if digits.len() != 11 {
             return Err(InvalidNid);
         }
-        let bits = digits.iter().try_fold(0_u128, |bits, digit| {
-            let value = Self::ALPHABET.iter().position(|known| known == digit).ok_or(InvalidNid)?;
-            Ok(bits << 6 | value as u128)
-        })?;
+        let mut bits = 0_u128;
+        while let [digit, rest @ ..] = digits {
+            let value = match *digit {
+                b'A'..=b'Z' => *digit - b'A',
+                b'a'..=b'z' => *digit - b'a' + 26,
+                b'0'..=b'9' => *digit - b'0' + 52,
+                b'+' => 62,
+                b'-' => 63,
+                _ => return Err(InvalidNid),
+            };
+            bits = bits << 6 | value as u128;
+            digits = rest;
+        }
         if bits & 3 == 0 { Ok(Self((bits >> 2) as u64)) } else { Err(InvalidNid) }
     }
 }
