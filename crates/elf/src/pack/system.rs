@@ -27,9 +27,6 @@ const POSIX: &str = "access chmod clock_getres clock_gettime close dup dup2 fchm
     mlock mmap mprotect msync munlock munmap nanosleep open pread preadv pwrite pwritev read readv rename rmdir select \
     sleep stat sync truncate unlink usleep utimes write writev";
 
-const OBJECTS: &str = "__isthreaded __progname __stack_chk_guard __stderrp __stdinp __stdoutp _Stderr _Stdin _Stdout \
-    environ";
-
 fn lists(names: &str, name: &str) -> bool {
     names.split(' ').any(|known| known == name)
 }
@@ -55,11 +52,6 @@ pub fn module(library: &str) -> &str {
         "libSceAudioOut2" => "libSceAudioOut",
         _ => library,
     }
-}
-
-/// Whether a system symbol is data.
-pub fn is_object(name: &str) -> bool {
-    lists(OBJECTS, name)
 }
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ pub fn write(input: &Dynamic, symbols: &[Sym], kind: Kind, options: &Options, st
             // With no stub library to link against, the linker could not learn an import's type.
             if symbol.info & 0xf == 0 {
                 let is_call = |slot: &Rela| slot.kind == JUMP_SLOT && slot.symbol as usize == index;
-                symbol.info |= if plt.iter().any(is_call) || !system::is_object(name) { FUNCTION } else { OBJECT };
+                symbol.info |= if plt.iter().any(is_call) { FUNCTION } else { OBJECT };
             }
             join_name(nid, libraries.of(library), modules.of(system::module(library)))
         } else {

@@ -1,0 +1,82 @@
+//! The build driver's command line.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser};
+use setebos_guest::{Build, Container, Layout, SelfMagic};
+
+/// Builds programs in the PlayStation 5's title format.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Builds sources into a title's executable or a PRX, and prints its path
+    Build(BuildArgs),
+}
+
+#[derive(Args)]
+struct BuildArgs {
+    /// C, C++ and assembly sources, and PRXs to import from
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// The title's folder
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The module's name [default: that of the first input]
+    #[arg(long)]
+    name: Option<String>,
+    /// Build sce_module/NAME.prx instead of eboot.bin
+    #[arg(long)]
+    prx: bool,
+    /// Wrap the module in an unsigned SELF
+    #[arg(long = "self")]
+    wrap: bool,
+    /// Use the older layout of the link tables
+    #[arg(long)]
+    dynlibdata: bool,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Search a folder for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// More flags for clang
+    #[arg(last = true)]
+    flags: Vec<String>,
+}
+
+fn build(args: BuildArgs) -> Result<PathBuf> {
+    let stem = || Some(args.inputs.first()?.file_stem()?.to_str()?.to_owned());
+    let name = args.name.or_else(stem).context("name the module with --name")?;
+    let mut build = if args.prx { Build::prx(&name) } else { Build::title(&name) };
+    for input in args.inputs {
+        build = match input.extension().and_then(|extension| extension.to_str()) {
+            Some("prx") => build.link(input),
+            _ => build.source(input),
+        };
+    }
+    build = args.defines.iter().fold(build, |build, definition| build.define(definition));
+    build = args.includes.iter().fold(build, Build::include);
+    build = args.flags.iter().fold(build, Build::flag);
+    build
+        .layout(if args.dynlibdata { Layout::DynlibData } else { Layout::Mapped })
+        .container(if args.wrap { Container::SelfFile(SelfMagic::Prospero) } else { Container::Elf })
+        .build(args.output)
+}
+
+fn main() -> ExitCode {
+    let built = match Command::parse() {
+        Command::Build(args) => build(args),
+    };
+    match built {
+        Ok(path) => {
+            println!("{}", path.display());
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,4 @@
+/* alloca is in stdlib.h. */
+#pragma once
+
+#include <stdlib.h>

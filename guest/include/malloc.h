@@ -1,0 +1,4 @@
+/* The allocator is in stdlib.h. */
+#pragma once
+
+#include <stdlib.h>

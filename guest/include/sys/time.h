@@ -1,0 +1,14 @@
+/* The time of day. */
+#pragma once
+
+#include <time.h>
+
+__BEGIN_DECLS
+
+struct timezone {
+    int tz_minuteswest, tz_dsttime;
+};
+
+int gettimeofday(struct timeval *, struct timezone *);
+
+__END_DECLS
