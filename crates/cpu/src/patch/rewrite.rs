@@ -1,0 +1,37 @@
+//! The patches that fit in an instruction's own bytes.
+
+use iced_x86::{Instruction, Mnemonic, Register};
+
+const FS: u8 = 0x64;
+const GS: u8 = 0x65;
+
+/// Moves an access from FS to GS. Returns whether the instruction is one.
+pub fn thread_access(instruction: &Instruction, bytes: &mut [u8]) -> bool {
+    if matches!(instruction.mnemonic(), Mnemonic::Rdfsbase | Mnemonic::Wrfsbase) {
+        // The GS forms are the next value of the ModRM byte's middle field.
+        bytes[instruction.len() - 1] |= 0x08;
+        return true;
+    }
+    let is_prefix =
+        |byte: &&mut u8| matches!(**byte, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0..=0xf3);
+    bytes.iter_mut().take_while(is_prefix).filter(|byte| **byte == FS).for_each(|byte| *byte = GS);
+    instruction.segment_prefix() == Register::FS
+}
+
+/// Replaces an instruction that has an equivalent of the same length. Returns whether it has.
+pub fn in_place(instruction: &Instruction, bytes: &mut [u8]) -> bool {
+    let bytes = &mut bytes[..instruction.len()];
+    match instruction.mnemonic() {
+        Mnemonic::Movntss | Mnemonic::Movntsd => {
+            let Some(escape) = bytes.windows(2).position(|opcode| opcode == [0x0f, 0x2b]) else { return false };
+            bytes[escape + 1] = 0x11; // movss or movsd
+        }
+        Mnemonic::Monitorx | Mnemonic::Clwb | Mnemonic::Clflushopt => bytes.fill(0x90),
+        Mnemonic::Mwaitx => {
+            bytes.fill(0x90);
+            bytes[0] = 0xf3; // pause
+        }
+        _ => return false,
+    }
+    true
+}
