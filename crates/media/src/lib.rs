@@ -1,0 +1,17 @@
+//! Sound, without devices or the guest: the mixer and what feeds it.
+
+mod mixer;
+mod recording;
+mod resampler;
+mod speakers;
+
+pub use mixer::{Mixer, Pace, Voice};
+pub use recording::Recording;
+pub use resampler::Resampler;
+pub use speakers::fold_down;
+
+/// Frames per second of the mix.
+pub const SAMPLE_RATE: u32 = 48_000;
+
+/// A left and a right sample, where 1 is full scale.
+pub type Frame = [f32; 2];
