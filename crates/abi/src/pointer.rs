@@ -182,6 +182,16 @@ impl Ptr<u32> {
     }
 }
 
+impl<const N: usize> Ptr<[u32; N]> {
+    /// The words as atomics. They must be aligned.
+    #[inline]
+    pub fn atomics<'a>(self) -> Result<&'a [AtomicU32; N], BadAddress> {
+        self.cast::<u32>().aligned()?;
+        // SAFETY: the words are aligned and lie in the guest's range, and an atomic has the layout of its word.
+        Ok(unsafe { &*self.host(1)?.cast() })
+    }
+}
+
 impl Ptr<u64> {
     /// The word as an atomic. It must be aligned.
     #[inline]

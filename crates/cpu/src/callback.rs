@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use setebos_abi::{BadAddress, GuestAddr, GuestFn, Ptr};
+use setebos_abi::{BadAddress, GuestAddr, GuestFn, Plain, Ptr};
 
 use crate::context::fault_in_call;
 use crate::stack::HostStack;
@@ -58,7 +58,7 @@ fn prepare(parked: &HostStack, function: GuestFn, arguments: &[u64]) -> Result<E
     let frame = parked.frame.get();
     // SAFETY: the frame is that of the call that we are inside, which nothing writes meanwhile.
     let (rsp, preserved, outer) = unsafe { ((*frame).rsp, (*frame).preserved, (*frame).integers) };
-    let anchor = Ptr::<u64>::new((rsp - RED_ZONE - 13 * 8).align_down(16));
+    let anchor = Ptr::<u64>::new((rsp - RED_ZONE - parked.lent.get() - 13 * 8).align_down(16));
     let cookie = parked.fresh_cookie();
     anchor.write(cookie)?;
     anchor.at(1).cast().write([preserved, outer])?;
@@ -71,6 +71,22 @@ fn prepare(parked: &HostStack, function: GuestFn, arguments: &[u64]) -> Result<E
     Ok(Entry { function, rsp, cookie, integers })
 }
 
+/// Lends `body` a copy of `value` on the guest's stack, to pass to a [`call`].
+///
+/// # Panics
+/// If the calling thread is not a guest thread.
+pub fn lend<T: Plain, R>(value: T, body: impl FnOnce(Ptr<T>) -> R) -> R {
+    let stack = Context::current().expect("only a guest thread has a guest stack").stack();
+    // SAFETY: the frame is that of the call that we are inside, which nothing writes meanwhile.
+    let top = unsafe { (*stack.frame.get()).rsp } - RED_ZONE;
+    let copy = Ptr::new((top - stack.lent.get() - size_of::<T>() as u64).align_down(64));
+    copy.write(value).unwrap_or_else(|bad| fault_in_call(Fault::BadPointer(bad.0)));
+    let earlier = stack.lent.replace(top - copy.addr());
+    let result = body(copy);
+    stack.lent.set(earlier);
+    result
+}
+
 /// Abandons everything that this thread is doing, and makes its outermost [`call`] return `value`.
 ///
 /// # Panics
@@ -78,7 +94,7 @@ fn prepare(parked: &HostStack, function: GuestFn, arguments: &[u64]) -> Result<E
 pub fn return_from_outermost(value: u64) -> ! {
     let context = Context::current().expect("only a guest thread can leave the guest");
     assert!(context.stack.get() != context.outermost.get(), "no guest call is under way");
-    context.stack().stopped.set(std::ptr::null());
+    context.stack().abandon();
     // SAFETY: the outermost stack is parked, since we are on another, and it is never reclaimed.
     unsafe { os::resume(context.outermost.get(), value) }
 }

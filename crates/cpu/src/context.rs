@@ -150,7 +150,7 @@ impl Context {
 
     /// The calling thread's context. Ask again after any call into the guest, which may return on another thread.
     #[inline(always)]
-    pub(crate) fn current<'a>() -> Option<&'a Self> {
+    pub fn current<'a>() -> Option<&'a Self> {
         // SAFETY: the pointer is null, or set by `run`, which outlives everything that runs on this thread meanwhile.
         unsafe { os::current().as_ref() }
     }

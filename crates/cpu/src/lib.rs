@@ -22,7 +22,7 @@ mod registers;
 mod stack;
 mod zen2;
 
-pub use callback::{MAX_ARGUMENTS, call, return_from_outermost};
+pub use callback::{MAX_ARGUMENTS, call, lend, return_from_outermost};
 pub use context::{Context, SetupError, Supervisor, install, registers};
 pub use dispatch::{STUB_SIZE, set_tracing, stub};
 pub use fault::{Fault, disassemble};

@@ -29,6 +29,8 @@ pub struct HostStack {
     pub frame: UnsafeCell<Frame>,
     /// The guest's registers, if it came here by a fault or an interrupt and not by a call.
     pub stopped: Cell<*const Registers>,
+    /// Bytes of the guest's stack that are lent out, which callbacks must run below.
+    pub lent: Cell<u64>,
     /// The host's stack pointer while this stack is parked.
     pub parked_at: Cell<u64>,
     /// Non-zero while it is parked. The guest's stack holds a copy at `anchor` for as long as it can return here.
@@ -58,6 +60,7 @@ impl HostStack {
         Self {
             frame: UnsafeCell::new(Frame { rsp: guest_stack, ..Frame::new(&NO_CALL) }),
             stopped: Cell::new(std::ptr::null()),
+            lent: Cell::new(0),
             parked_at: Cell::new(0),
             cookie: AtomicU64::new(0),
             anchor: AtomicU64::new(0),
@@ -87,7 +90,13 @@ impl HostStack {
             pool.all.push(stack);
             return Some(stack);
         }
-        pool.free.pop().inspect(|stack| stack.stopped.set(std::ptr::null()))
+        pool.free.pop().inspect(|stack| stack.abandon())
+    }
+
+    /// Forgets what was running on this stack.
+    pub fn abandon(&self) {
+        self.stopped.set(std::ptr::null());
+        self.lent.set(0);
     }
 
     pub fn give_back(stacks: impl IntoIterator<Item = &'static Self>) {

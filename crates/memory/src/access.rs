@@ -72,6 +72,13 @@ impl AddressSpace {
         self.peek(start, value.as_mut_bytes()).map(|()| value)
     }
 
+    /// [`Self::poke`] for many bytes of memory that has never been touched. It takes no page faults.
+    pub fn fill(&self, start: GuestAddr, bytes: &[u8]) -> Result<(), BadAddress> {
+        self.walk(start, bytes.len() as u64, |part, backing| {
+            self.host.write(backing.start, &bytes[(part.start - start) as usize..][..part.size() as usize]).is_ok()
+        })
+    }
+
     /// Writes, unseen by tracking and whatever the protection.
     pub fn poke(&self, start: GuestAddr, bytes: &[u8]) -> Result<(), BadAddress> {
         self.walk(start, bytes.len() as u64, |part, backing| {

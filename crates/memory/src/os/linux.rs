@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::FileExt;
 
 use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED, PROT_NONE, PROT_READ, PROT_WRITE, c_int};
 use setebos_abi::{GuestAddr, PAGE_SIZE};
@@ -81,6 +82,10 @@ impl Host {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
+    }
+
+    pub fn write(&self, start: BackingAddr, bytes: &[u8]) -> io::Result<()> {
+        self.backing.write_all_at(bytes, start.0)
     }
 
     /// Frees the memory behind a range, which reads as zero from then on.

@@ -31,6 +31,10 @@ impl Host {
         match *self {}
     }
 
+    pub fn write(&self, _: BackingAddr, _: &[u8]) -> io::Result<()> {
+        match *self {}
+    }
+
     pub fn discard(&self, _: &Range<BackingAddr>) {
         match *self {}
     }
