@@ -8,6 +8,7 @@
 
 mod build;
 mod compile;
+pub mod ports;
 pub mod tool;
 
 use std::path::{Path, PathBuf};

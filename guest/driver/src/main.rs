@@ -1,11 +1,11 @@
 //! The build driver's command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser};
-use setebos_guest::{Build, Container, Layout, SelfMagic};
+use setebos_guest::{Build, Container, Layout, SelfMagic, ports, root, tool};
 
 /// Builds programs in the PlayStation 5's title format.
 #[derive(Parser)]
@@ -13,6 +13,23 @@ use setebos_guest::{Build, Container, Layout, SelfMagic};
 enum Command {
     /// Builds sources into a title's executable or a PRX, and prints its path
     Build(BuildArgs),
+    /// Fetches Doom, and builds it as a title with Freedoom
+    Doom(PortArgs),
+    /// Fetches Lua, and builds it as a title
+    Lua(PortArgs),
+}
+
+#[derive(Args)]
+struct PortArgs {
+    /// The title's folder [default: under target/guest]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Build Setebos too, and run the title
+    #[arg(long)]
+    play: bool,
+    /// The title's arguments
+    #[arg(last = true, requires = "play")]
+    arguments: Vec<String>,
 }
 
 #[derive(Args)]
@@ -65,18 +82,28 @@ fn build(args: BuildArgs) -> Result<PathBuf> {
         .build(args.output)
 }
 
-fn main() -> ExitCode {
-    let built = match Command::parse() {
-        Command::Build(args) => build(args),
-    };
-    match built {
-        Ok(path) => {
-            println!("{}", path.display());
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
-        }
+/// Builds a port into the cache. With `--play` it runs it, and passes on its exit status.
+fn port(name: &str, args: PortArgs, build: impl FnOnce(&Path) -> Result<PathBuf>) -> Result<ExitCode> {
+    let folder = args.output.unwrap_or_else(|| ports::cache().join(name));
+    println!("{}", build(&folder)?.display());
+    if !args.play {
+        return Ok(ExitCode::SUCCESS);
     }
+    let mut cargo = tool::cargo();
+    cargo.args(["run", "--release", "--package=setebos", "--manifest-path"]).arg(root().join("../Cargo.toml"));
+    let status =
+        cargo.args(["--", "run"]).arg(folder).arg("--").args(args.arguments).status().context("cannot run Cargo")?;
+    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Build(args) => build(args).inspect(|path| println!("{}", path.display())).map(|_| ExitCode::SUCCESS),
+        Command::Doom(args) => port("doom", args, ports::doom::title),
+        Command::Lua(args) => port("lua", args, |folder| ports::lua::interpreter()?.build(folder)),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
 }

@@ -23,6 +23,11 @@ pub fn llvm(name: &str, variable: &str, package: &str) -> Result<Command> {
     program.map(Command::new).with_context(|| format!("{name} is not installed: install {package}, or set {variable}"))
 }
 
+/// The Cargo that started us, if one did.
+pub fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
 fn search_path(name: &str) -> Option<OsString> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file()).map(Into::into)

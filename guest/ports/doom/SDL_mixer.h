@@ -1,0 +1,1 @@
+/* Doom includes this whenever it has sound, and uses nothing from it. */
