@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
-use setebos_abi::{Ptr, SceError, SceResult, assert_size, export, word};
+use setebos_abi::{Ambient, Ptr, SceError, SceResult, assert_size, export, word};
+use setebos_kernel::{Process, Thread};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::mixer;
@@ -115,6 +116,7 @@ fn sceAudioOutOutputs(outputs: Ptr<Output>, count: u32) -> SceResult<u32> {
 }
 
 fn output(outputs: &[Output]) -> SceResult<u32> {
+    Thread::get().mark_background();
     let frames = outputs[0].handle.with(|port| Ok(port.frames))?;
     for Output { handle, block, .. } in outputs {
         let voice = handle.with(|port| if port.frames == frames { Ok(port.voice) } else { Err(INVALID_SIZE) })?;
@@ -122,7 +124,7 @@ fn output(outputs: &[Output]) -> SceResult<u32> {
     }
     for Output { handle, block, .. } in outputs.iter().filter(|output| !output.block.is_null()) {
         handle.with(|port| {
-            port.last_output = crate::process_microseconds();
+            port.last_output = Process::get().clock().process_time().as_micros() as u64;
             port.output(*block).map_err(|_| INVALID_POINTER)
         })?;
     }

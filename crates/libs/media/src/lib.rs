@@ -1,24 +1,18 @@
-//! The system libraries for sound. They reach the speakers through a [`Mixer`].
+//! The system libraries for sound.
+//!
+//! They play through the `Arc<Mixer>` that the process is given with [`Process::provide`]. Without one, sound is paced
+//! by the clock and goes nowhere.
 
 mod audio_out;
 mod port;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
+use setebos_abi::Ambient;
+use setebos_kernel::Process;
 use setebos_media::Mixer;
 
-static MIXER: OnceLock<Arc<Mixer>> = OnceLock::new();
-
-/// Chooses the mixer, before the title starts. Without one, sound is paced by the clock and goes nowhere.
-pub fn install(mixer: Arc<Mixer>) {
-    _ = MIXER.set(mixer);
-}
-
 fn mixer() -> &'static Mixer {
-    MIXER.get_or_init(Arc::default)
-}
-
-fn process_microseconds() -> u64 {
-    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
-    START.elapsed().as_micros() as u64
+    static MIXER: LazyLock<Arc<Mixer>> = LazyLock::new(|| Process::get().provided().cloned().unwrap_or_default());
+    &MIXER
 }

@@ -5,12 +5,13 @@ mod settings;
 mod system_service;
 mod user_service;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
-use setebos_abi::{Plain, Ptr, SceError, SceResult};
+use setebos_abi::{Ambient, Plain, Ptr, SceError, SceResult};
+use setebos_kernel::Process;
 pub use settings::{Language, MAX_USERS, Settings};
 
-/// What the libraries need from outside.
+/// What the libraries need from outside. Give it to the process with [`Process::provide`].
 pub struct Services {
     /// The console's settings.
     pub settings: Settings,
@@ -24,23 +25,12 @@ impl Default for Services {
     }
 }
 
-static SERVICES: OnceLock<Services> = OnceLock::new();
-
-/// Connects the libraries, before the title starts. Otherwise they use the default.
-pub fn install(services: Services) {
-    _ = SERVICES.set(services);
-}
-
 fn services() -> &'static Services {
-    SERVICES.get_or_init(Services::default)
+    static DEFAULT: LazyLock<Services> = LazyLock::new(Services::default);
+    Process::get().provided().unwrap_or(&DEFAULT)
 }
 
 /// Writes a result, or fails with the library's code for a bad pointer.
 fn write<T: Plain>(out: Ptr<T>, value: T, invalid: SceError) -> SceResult {
     out.write(value).map_err(|_| invalid)
-}
-
-fn process_microseconds() -> u64 {
-    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
-    START.elapsed().as_micros() as u64
 }

@@ -46,20 +46,13 @@ pub struct Settings {
     pub users: Vec<String>,
     /// The language, which also chooses the formats of dates and times.
     pub language: Language,
-    /// The time zone, in minutes east of Greenwich.
-    pub minutes_east: i32,
     /// The console's name.
     pub system_name: String,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            users: vec!["Player".into()],
-            language: Language::default(),
-            minutes_east: 0,
-            system_name: "Setebos".into(),
-        }
+        Self { users: vec!["Player".into()], language: Language::default(), system_name: "Setebos".into() }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use setebos_abi::{GuestAddr, Ptr, SceError, SceResult, Str, export};
+use setebos_kernel::Process;
 
 use crate::{services, write};
 
@@ -26,7 +27,7 @@ const MAX_NAME_LENGTH: usize = 64;
 static SKIP_NOTICE_SCREEN: AtomicBool = AtomicBool::new(false);
 
 #[export]
-fn sceSystemServiceParamGetInt(parameter: i32, out: Ptr<i32>) -> SceResult {
+fn sceSystemServiceParamGetInt(process: &Process, parameter: i32, out: Ptr<i32>) -> SceResult {
     let settings = &services().settings;
     let value = match parameter {
         LANGUAGE => settings.language.number(),
@@ -38,7 +39,7 @@ fn sceSystemServiceParamGetInt(parameter: i32, out: Ptr<i32>) -> SceResult {
         },
         // Whether the clock has 24 hours.
         TIME_FORMAT => i32::from(settings.language.tag() != "en-US"),
-        TIME_ZONE => settings.minutes_east,
+        TIME_ZONE => process.clock().utc_offset_minutes(),
         // The zone includes summer time, and the rest are off: captions from 100, and aids to access from 200.
         SUMMER_TIME | PARENTAL_LEVEL | 100..300 => 0,
         // Cross.

@@ -1,7 +1,8 @@
 //! `libScePad`.
 
 use parking_lot::Mutex;
-use setebos_abi::{GuestAddr, Ptr, SceError, SceResult, assert_size, export, word};
+use setebos_abi::{Ambient, GuestAddr, Ptr, SceError, SceResult, assert_size, export, word};
+use setebos_kernel::Process;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 use super::port::{HISTORY, Port, Sample};
@@ -75,7 +76,7 @@ impl Handle {
     fn poll<T>(self, work: impl FnOnce(&mut Port) -> SceResult<T>) -> SceResult<T> {
         self.with(|port| {
             let changes = port.player.map(|player| services().pads.changes(player)).unwrap_or_default();
-            port.update(&changes, crate::process_microseconds());
+            port.update(&changes, Process::get().clock().process_time().as_micros() as u64);
             work(port)
         })
     }

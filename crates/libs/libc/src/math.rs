@@ -1,0 +1,126 @@
+//! Mathematics in `float` and `double`. As on FreeBSD, nothing here sets `errno`.
+//!
+//! The host's library, which is the faster, serves where every host has the function. The `libm` crate has the rest.
+
+use std::num::FpCategory;
+
+use libm::Libm;
+use setebos_abi::{Ptr, Str, export};
+
+use crate::LIBRARY;
+use crate::error::Checked;
+
+/// Declares each function for both types. In a signature or a body, `Real` is the type.
+macro_rules! functions {
+    ($($double:ident $float:ident $parameters:tt -> $result:ty $body:block)*) => {
+        mod double {
+            use super::*;
+            type Real = f64;
+            $(#[export] fn $double $parameters -> $result $body)*
+        }
+
+        mod float {
+            use super::*;
+            type Real = f32;
+            $(#[export] fn $float $parameters -> $result $body)*
+        }
+    };
+}
+
+functions! {
+    acos acosf (x: Real) -> Real { x.acos() }
+    asin asinf (x: Real) -> Real { x.asin() }
+    atan atanf (x: Real) -> Real { x.atan() }
+    atan2 atan2f (y: Real, x: Real) -> Real { y.atan2(x) }
+    cos cosf (x: Real) -> Real { x.cos() }
+    sin sinf (x: Real) -> Real { x.sin() }
+    tan tanf (x: Real) -> Real { x.tan() }
+    sincos sincosf (x: Real, sine: Ptr<Real>, cosine: Ptr<Real>) -> Checked { sine.write(x.sin()).and(cosine.write(x.cos())) }
+
+    acosh acoshf (x: Real) -> Real { Libm::<Real>::acosh(x) }
+    asinh asinhf (x: Real) -> Real { Libm::<Real>::asinh(x) }
+    atanh atanhf (x: Real) -> Real { Libm::<Real>::atanh(x) }
+    cosh coshf (x: Real) -> Real { x.cosh() }
+    sinh sinhf (x: Real) -> Real { x.sinh() }
+    tanh tanhf (x: Real) -> Real { x.tanh() }
+
+    exp expf (x: Real) -> Real { x.exp() }
+    exp2 exp2f (x: Real) -> Real { x.exp2() }
+    exp10 exp10f (x: Real) -> Real { Real::powf(10.0, x) }
+    expm1 expm1f (x: Real) -> Real { x.exp_m1() }
+    log logf (x: Real) -> Real { x.ln() }
+    log10 log10f (x: Real) -> Real { x.log10() }
+    log1p log1pf (x: Real) -> Real { x.ln_1p() }
+    log2 log2f (x: Real) -> Real { x.log2() }
+    pow powf (x: Real, y: Real) -> Real { x.powf(y) }
+    sqrt sqrtf (x: Real) -> Real { x.sqrt() }
+    cbrt cbrtf (x: Real) -> Real { x.cbrt() }
+    hypot hypotf (x: Real, y: Real) -> Real { x.hypot(y) }
+
+    erf erff (x: Real) -> Real { Libm::<Real>::erf(x) }
+    erfc erfcf (x: Real) -> Real { Libm::<Real>::erfc(x) }
+    lgamma lgammaf (x: Real) -> Real { Libm::<Real>::lgamma(x) }
+    tgamma tgammaf (x: Real) -> Real { Libm::<Real>::tgamma(x) }
+    j0 j0f (x: Real) -> Real { Libm::<Real>::j0(x) }
+    j1 j1f (x: Real) -> Real { Libm::<Real>::j1(x) }
+    y0 y0f (x: Real) -> Real { Libm::<Real>::y0(x) }
+    y1 y1f (x: Real) -> Real { Libm::<Real>::y1(x) }
+
+    ceil ceilf (x: Real) -> Real { x.ceil() }
+    floor floorf (x: Real) -> Real { x.floor() }
+    trunc truncf (x: Real) -> Real { x.trunc() }
+    round roundf (x: Real) -> Real { x.round() }
+    lround lroundf (x: Real) -> i64 { x.round() as i64 }
+    llround llroundf (x: Real) -> i64 { x.round() as i64 }
+    rint rintf (x: Real) -> Real { x.round_ties_even() }
+    nearbyint nearbyintf (x: Real) -> Real { x.round_ties_even() }
+    lrint lrintf (x: Real) -> i64 { x.round_ties_even() as i64 }
+    llrint llrintf (x: Real) -> i64 { x.round_ties_even() as i64 }
+
+    fmod fmodf (x: Real, y: Real) -> Real { x % y }
+    remainder remainderf (x: Real, y: Real) -> Real { Libm::<Real>::remainder(x, y) }
+    remquo remquof (x: Real, y: Real, quotient: Ptr<i32>) -> Checked<Real> { both(Libm::<Real>::remquo(x, y), quotient) }
+    frexp frexpf (x: Real, exponent: Ptr<i32>) -> Checked<Real> { both(Libm::<Real>::frexp(x), exponent) }
+    modf modff (x: Real, whole: Ptr<Real>) -> Checked<Real> { both(Libm::<Real>::modf(x), whole) }
+    ldexp ldexpf (x: Real, exponent: i32) -> Real { Libm::<Real>::scalbn(x, exponent) }
+    scalbn scalbnf (x: Real, exponent: i32) -> Real { Libm::<Real>::scalbn(x, exponent) }
+    scalbln scalblnf (x: Real, exponent: i64) -> Real { Libm::<Real>::scalbn(x, exponent.clamp(-0x10000, 0x10000) as i32) }
+    ilogb ilogbf (x: Real) -> i32 { if x.is_nan() { i32::MAX } else { Libm::<Real>::ilogb(x).max(-i32::MAX) } }
+    logb logbf (x: Real) -> Real { if x.is_finite() && x != 0.0 { Libm::<Real>::ilogb(x) as Real } else { x.abs().ln() } }
+
+    fabs fabsf (x: Real) -> Real { x.abs() }
+    copysign copysignf (x: Real, sign: Real) -> Real { x.copysign(sign) }
+    nan nanf (_payload: Str) -> Real { Real::NAN }
+    nextafter nextafterf (x: Real, towards: Real) -> Real { Libm::<Real>::nextafter(x, towards) }
+    fdim fdimf (x: Real, y: Real) -> Real { Libm::<Real>::fdim(x, y) }
+    fmax fmaxf (x: Real, y: Real) -> Real { x.max(y) }
+    fmin fminf (x: Real, y: Real) -> Real { x.min(y) }
+    fma fmaf (x: Real, y: Real, z: Real) -> Real { x.mul_add(y, z) }
+
+    isnan isnanf (x: Real) -> bool { x.is_nan() }
+    __isnan __isnanf (x: Real) -> bool { x.is_nan() }
+    __isinf __isinff (x: Real) -> bool { x.is_infinite() }
+    __isfinite __isfinitef (x: Real) -> bool { x.is_finite() }
+    __isnormal __isnormalf (x: Real) -> bool { x.is_normal() }
+    __signbit __signbitf (x: Real) -> bool { x.is_sign_negative() }
+    __fpclassifyd __fpclassifyf (x: Real) -> i32 { class(x.classify()) }
+
+    // What the console's headers turn `sin`, `cos`, `log`, `log10` and `log2` into.
+    _Sin _FSin (x: Real, quarter_turns: u32) -> Real { [Real::sin, Real::cos][quarter_turns as usize & 1](x) * [1.0, -1.0][quarter_turns as usize >> 1 & 1] }
+    _Log _FLog (x: Real, base: i32) -> Real { match base { 0 => x.ln(), 1.. => x.log10(), _ => x.log2() } }
+}
+
+/// Returns the first of a pair, and stores the second.
+fn both<T, U: setebos_abi::Plain>((first, second): (T, U), out: Ptr<U>) -> Checked<T> {
+    out.write(second).map(|()| first)
+}
+
+fn class(category: FpCategory) -> i32 {
+    match category {
+        FpCategory::Infinite => 1,
+        FpCategory::Nan => 2,
+        FpCategory::Normal => 4,
+        FpCategory::Subnormal => 8,
+        FpCategory::Zero => 16,
+    }
+}
