@@ -1,0 +1,207 @@
+//! The registers that have names here.
+//!
+//! A row is `NAME = address [count, stride] => the state that depends on it`. An array takes AMD's name without its
+//! index.
+#![allow(missing_docs, reason = "the names are AMD's")]
+
+use super::{Dirty, Register, RegisterArray};
+
+macro_rules! registers {
+    ($($name:ident = $address:literal $([$count:literal, $stride:literal])? $(=> $($dirty:ident)|+)?;)*) => {
+        $(registers!(@constant $name $address $($count $stride)?);)*
+
+        pub(super) const ROWS: &[(&str, RegisterArray, Dirty)] = &[$((
+            stringify!($name),
+            registers!(@array $address $($count $stride)?),
+            Dirty::empty()$($(.union(Dirty::$dirty))+)?,
+        )),*];
+    };
+    (@constant $name:ident $address:literal) => { pub const $name: Register = Register($address); };
+    (@constant $name:ident $($shape:literal)+) => { pub const $name: RegisterArray = registers!(@array $($shape)+); };
+    (@array $address:literal) => { registers!(@array $address 1 1) };
+    (@array $address:literal $count:literal $stride:literal) => {
+        RegisterArray { first: Register($address), count: $count, stride: $stride }
+    };
+}
+
+registers! {
+    SPI_SHADER_PGM_RSRC3_PS = 0x2c07;
+    SPI_SHADER_PGM_LO_PS = 0x2c08 => PROGRAMS;
+    SPI_SHADER_PGM_HI_PS = 0x2c09 => PROGRAMS;
+    SPI_SHADER_PGM_RSRC1_PS = 0x2c0a => PROGRAMS;
+    SPI_SHADER_PGM_RSRC2_PS = 0x2c0b => PROGRAMS;
+    SPI_SHADER_USER_DATA_PS = 0x2c0c [32, 1];
+    SPI_SHADER_PGM_RSRC4_GS = 0x2c81;
+    SPI_SHADER_USER_DATA_ADDR_LO_GS = 0x2c82;
+    SPI_SHADER_USER_DATA_ADDR_HI_GS = 0x2c83;
+    SPI_SHADER_PGM_RSRC3_GS = 0x2c87;
+    SPI_SHADER_PGM_LO_GS = 0x2c88;
+    SPI_SHADER_PGM_HI_GS = 0x2c89;
+    SPI_SHADER_PGM_RSRC1_GS = 0x2c8a => PROGRAMS;
+    SPI_SHADER_PGM_RSRC2_GS = 0x2c8b => PROGRAMS;
+    SPI_SHADER_USER_DATA_GS = 0x2c8c [32, 1];
+    SPI_SHADER_PGM_LO_ES = 0x2cc8 => PROGRAMS;
+    SPI_SHADER_PGM_HI_ES = 0x2cc9 => PROGRAMS;
+    SPI_SHADER_USER_DATA_ADDR_LO_HS = 0x2d02;
+    SPI_SHADER_USER_DATA_ADDR_HI_HS = 0x2d03;
+    SPI_SHADER_PGM_LO_HS = 0x2d08;
+    SPI_SHADER_PGM_HI_HS = 0x2d09;
+    SPI_SHADER_PGM_RSRC1_HS = 0x2d0a => PROGRAMS;
+    SPI_SHADER_PGM_RSRC2_HS = 0x2d0b => PROGRAMS;
+    SPI_SHADER_USER_DATA_HS = 0x2d0c [32, 1];
+    SPI_SHADER_PGM_LO_LS = 0x2d48 => PROGRAMS;
+    SPI_SHADER_PGM_HI_LS = 0x2d49 => PROGRAMS;
+    COMPUTE_START = 0x2e04 [3, 1];
+    COMPUTE_NUM_THREAD = 0x2e07 [3, 1];
+    COMPUTE_PGM_LO = 0x2e0c;
+    COMPUTE_PGM_HI = 0x2e0d;
+    COMPUTE_PGM_RSRC1 = 0x2e12;
+    COMPUTE_PGM_RSRC2 = 0x2e13;
+    COMPUTE_RESOURCE_LIMITS = 0x2e15;
+    COMPUTE_TMPRING_SIZE = 0x2e18;
+    COMPUTE_PGM_RSRC3 = 0x2e28;
+    COMPUTE_USER_DATA = 0x2e40 [16, 1];
+    DB_RENDER_CONTROL = 0xa000 => TARGETS | DEPTH_STENCIL | VIEWPORTS;
+    DB_COUNT_CONTROL = 0xa001;
+    DB_DEPTH_VIEW = 0xa002 => TARGETS | DEPTH_STENCIL;
+    DB_RENDER_OVERRIDE = 0xa003;
+    DB_RENDER_OVERRIDE2 = 0xa004;
+    DB_HTILE_DATA_BASE = 0xa005 => TARGETS;
+    DB_DEPTH_SIZE_XY = 0xa007 => TARGETS;
+    DB_DEPTH_BOUNDS_MIN = 0xa008 => DEPTH_STENCIL;
+    DB_DEPTH_BOUNDS_MAX = 0xa009 => DEPTH_STENCIL;
+    DB_STENCIL_CLEAR = 0xa00a => TARGETS | DEPTH_STENCIL;
+    DB_DEPTH_CLEAR = 0xa00b => TARGETS | VIEWPORTS;
+    PA_SC_SCREEN_SCISSOR_TL = 0xa00c => VIEWPORTS;
+    PA_SC_SCREEN_SCISSOR_BR = 0xa00d => VIEWPORTS;
+    DB_Z_INFO = 0xa010 => TARGETS;
+    DB_STENCIL_INFO = 0xa011 => TARGETS;
+    DB_Z_READ_BASE = 0xa012 => TARGETS;
+    DB_STENCIL_READ_BASE = 0xa013 => TARGETS;
+    DB_Z_WRITE_BASE = 0xa014 => TARGETS;
+    DB_STENCIL_WRITE_BASE = 0xa015 => TARGETS;
+    DB_Z_READ_BASE_HI = 0xa01a => TARGETS;
+    DB_STENCIL_READ_BASE_HI = 0xa01b => TARGETS;
+    DB_Z_WRITE_BASE_HI = 0xa01c => TARGETS;
+    DB_STENCIL_WRITE_BASE_HI = 0xa01d => TARGETS;
+    DB_HTILE_DATA_BASE_HI = 0xa01e => TARGETS;
+    TA_BC_BASE_ADDR = 0xa020;
+    TA_BC_BASE_ADDR_HI = 0xa021;
+    PA_SC_WINDOW_OFFSET = 0xa080 => VIEWPORTS;
+    PA_SC_WINDOW_SCISSOR_TL = 0xa081 => VIEWPORTS;
+    PA_SC_WINDOW_SCISSOR_BR = 0xa082 => VIEWPORTS;
+    PA_SC_CLIPRECT_RULE = 0xa083 => VIEWPORTS;
+    PA_SC_CLIPRECT_TL = 0xa084 [4, 2] => VIEWPORTS;
+    PA_SC_CLIPRECT_BR = 0xa085 [4, 2] => VIEWPORTS;
+    PA_SC_EDGERULE = 0xa08c;
+    PA_SU_HARDWARE_SCREEN_OFFSET = 0xa08d;
+    CB_TARGET_MASK = 0xa08e => TARGETS;
+    CB_SHADER_MASK = 0xa08f => TARGETS;
+    PA_SC_GENERIC_SCISSOR_TL = 0xa090 => VIEWPORTS;
+    PA_SC_GENERIC_SCISSOR_BR = 0xa091 => VIEWPORTS;
+    PA_SC_VPORT_SCISSOR_TL = 0xa094 [16, 2] => VIEWPORTS;
+    PA_SC_VPORT_SCISSOR_BR = 0xa095 [16, 2] => VIEWPORTS;
+    PA_SC_VPORT_ZMIN = 0xa0b4 [16, 2] => VIEWPORTS;
+    PA_SC_VPORT_ZMAX = 0xa0b5 [16, 2] => VIEWPORTS;
+    VGT_MULTI_PRIM_IB_RESET_INDX = 0xa103;
+    CB_BLEND_CONSTANT = 0xa105 [4, 1] => BLEND;
+    DB_STENCIL_CONTROL = 0xa10b => DEPTH_STENCIL;
+    DB_STENCILREFMASK = 0xa10c => DEPTH_STENCIL;
+    DB_STENCILREFMASK_BF = 0xa10d => DEPTH_STENCIL;
+    PA_CL_VPORT_XSCALE = 0xa10f [16, 6] => VIEWPORTS;
+    PA_CL_VPORT_XOFFSET = 0xa110 [16, 6] => VIEWPORTS;
+    PA_CL_VPORT_YSCALE = 0xa111 [16, 6] => VIEWPORTS;
+    PA_CL_VPORT_YOFFSET = 0xa112 [16, 6] => VIEWPORTS;
+    PA_CL_VPORT_ZSCALE = 0xa113 [16, 6] => VIEWPORTS;
+    PA_CL_VPORT_ZOFFSET = 0xa114 [16, 6] => VIEWPORTS;
+    PA_CL_UCP = 0xa16f [24, 1];
+    SPI_PS_INPUT_CNTL = 0xa191 [32, 1] => PROGRAMS;
+    SPI_VS_OUT_CONFIG = 0xa1b1;
+    SPI_PS_INPUT_ENA = 0xa1b3 => PROGRAMS;
+    SPI_PS_INPUT_ADDR = 0xa1b4 => PROGRAMS;
+    SPI_INTERP_CONTROL_0 = 0xa1b5 => PROGRAMS;
+    SPI_PS_IN_CONTROL = 0xa1b6 => PROGRAMS;
+    SPI_BARYC_CNTL = 0xa1b8 => PROGRAMS;
+    SPI_TMPRING_SIZE = 0xa1ba => PROGRAMS;
+    SPI_SHADER_IDX_FORMAT = 0xa1c2;
+    SPI_SHADER_POS_FORMAT = 0xa1c3;
+    SPI_SHADER_Z_FORMAT = 0xa1c4 => PROGRAMS;
+    SPI_SHADER_COL_FORMAT = 0xa1c5 => TARGETS | PROGRAMS;
+    CB_BLEND_CONTROL = 0xa1e0 [8, 1] => BLEND;
+    GE_MAX_OUTPUT_PER_SUBGROUP = 0xa1ff => PROGRAMS;
+    DB_DEPTH_CONTROL = 0xa200 => TARGETS | DEPTH_STENCIL;
+    DB_EQAA = 0xa201 => RASTER;
+    CB_COLOR_CONTROL = 0xa202 => TARGETS | BLEND;
+    DB_SHADER_CONTROL = 0xa203 => PROGRAMS | RASTER;
+    PA_CL_CLIP_CNTL = 0xa204 => RASTER | VIEWPORTS;
+    PA_SU_SC_MODE_CNTL = 0xa205 => RASTER | VIEWPORTS;
+    PA_CL_VTE_CNTL = 0xa206 => RASTER | VIEWPORTS;
+    PA_CL_VS_OUT_CNTL = 0xa207 => PROGRAMS | RASTER | VIEWPORTS;
+    PA_CL_NGG_CNTL = 0xa20e;
+    PA_SU_POINT_SIZE = 0xa280 => PROGRAMS;
+    PA_SU_POINT_MINMAX = 0xa281;
+    PA_SU_LINE_CNTL = 0xa282 => RASTER;
+    PA_SC_LINE_STIPPLE = 0xa283 => RASTER;
+    VGT_HOS_MAX_TESS_LEVEL = 0xa286;
+    VGT_GS_ONCHIP_CNTL = 0xa291 => PROGRAMS;
+    PA_SC_MODE_CNTL_0 = 0xa292 => RASTER | VIEWPORTS;
+    PA_SC_MODE_CNTL_1 = 0xa293;
+    VGT_GS_OUT_PRIM_TYPE = 0xa29b => PROGRAMS;
+    VGT_PRIMITIVEID_EN = 0xa2a1;
+    VGT_ESGS_RING_ITEMSIZE = 0xa2ab => PROGRAMS;
+    DB_HTILE_SURFACE = 0xa2af;
+    VGT_GS_MAX_VERT_OUT = 0xa2ce => PROGRAMS;
+    GE_NGG_SUBGRP_CNTL = 0xa2d3 => PROGRAMS;
+    VGT_SHADER_STAGES_EN = 0xa2d5 => PROGRAMS;
+    VGT_LS_HS_CONFIG = 0xa2d6 => PROGRAMS;
+    VGT_TF_PARAM = 0xa2db => PROGRAMS;
+    DB_ALPHA_TO_MASK = 0xa2dc => RASTER;
+    PA_SU_POLY_OFFSET_DB_FMT_CNTL = 0xa2de => RASTER;
+    PA_SU_POLY_OFFSET_CLAMP = 0xa2df => RASTER;
+    PA_SU_POLY_OFFSET_FRONT_SCALE = 0xa2e0 => RASTER;
+    PA_SU_POLY_OFFSET_FRONT_OFFSET = 0xa2e1 => RASTER;
+    PA_SU_POLY_OFFSET_BACK_SCALE = 0xa2e2 => RASTER;
+    PA_SU_POLY_OFFSET_BACK_OFFSET = 0xa2e3 => RASTER;
+    VGT_GS_INSTANCE_CNT = 0xa2e4 => PROGRAMS;
+    VGT_STRMOUT_CONFIG = 0xa2e5 => PROGRAMS;
+    PA_SC_LINE_CNTL = 0xa2f7;
+    PA_SC_AA_CONFIG = 0xa2f8 => TARGETS | RASTER;
+    PA_SU_VTX_CNTL = 0xa2f9 => VIEWPORTS;
+    PA_CL_GB_ADJ = 0xa2fa [4, 1];
+    PA_SC_AA_SAMPLE_LOCS = 0xa2fe [16, 1];
+    PA_SC_AA_MASK = 0xa30e [2, 1] => RASTER;
+    CB_COLOR_BASE = 0xa318 [8, 15] => TARGETS;
+    CB_COLOR_VIEW = 0xa31b [8, 15] => TARGETS;
+    CB_COLOR_INFO = 0xa31c [8, 15] => TARGETS;
+    CB_COLOR_ATTRIB = 0xa31d [8, 15] => TARGETS;
+    CB_COLOR_DCC_CONTROL = 0xa31e [8, 15];
+    CB_COLOR_CMASK = 0xa31f [8, 15] => TARGETS;
+    CB_COLOR_FMASK = 0xa321 [8, 15];
+    CB_COLOR_CLEAR_WORD0 = 0xa323 [8, 15] => TARGETS;
+    CB_COLOR_CLEAR_WORD1 = 0xa324 [8, 15] => TARGETS;
+    CB_COLOR_DCC_BASE = 0xa325 [8, 15] => TARGETS;
+    CB_COLOR_BASE_EXT = 0xa390 [8, 1] => TARGETS;
+    CB_COLOR_CMASK_BASE_EXT = 0xa398 [8, 1] => TARGETS;
+    CB_COLOR_FMASK_BASE_EXT = 0xa3a0 [8, 1];
+    CB_COLOR_DCC_BASE_EXT = 0xa3a8 [8, 1] => TARGETS;
+    CB_COLOR_ATTRIB2 = 0xa3b0 [8, 1] => TARGETS;
+    CB_COLOR_ATTRIB3 = 0xa3b8 [8, 1] => TARGETS;
+    VGT_PRIMITIVE_TYPE = 0xc242 => RASTER;
+    VGT_INDEX_TYPE = 0xc243;
+    GE_MIN_VTX_INDX = 0xc249;
+    GE_INDX_OFFSET = 0xc24a;
+    GE_MULTI_PRIM_IB_RESET_EN = 0xc24b;
+    VGT_NUM_INSTANCES = 0xc24d;
+    VGT_TF_RING_SIZE = 0xc24e;
+    VGT_HS_OFFCHIP_PARAM = 0xc24f;
+    VGT_TF_MEMORY_BASE = 0xc250;
+    GE_MAX_VTX_INDX = 0xc259;
+    VGT_INSTANCE_BASE_ID = 0xc25a;
+    GE_CNTL = 0xc25b;
+    VGT_TF_MEMORY_BASE_HI = 0xc261;
+    GE_USER_VGPR_EN = 0xc262;
+    SQ_THREAD_TRACE_USERDATA_2 = 0xc342;
+    SQ_THREAD_TRACE_USERDATA_3 = 0xc343;
+    TA_CS_BC_BASE_ADDR = 0xc380;
+    TA_CS_BC_BASE_ADDR_HI = 0xc381;
+}

@@ -1,0 +1,165 @@
+//! The command processor's thread, and the handle that feeds it.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use setebos_abi::GuestAddr;
+
+use crate::processor::{Engine, Queue, Stop, Work};
+use crate::{Error, Flip, Listener, QueueId, Renderer, StreamError};
+
+/// How many packets a queue runs before the others, and callers, get a turn.
+const TURN: u32 = 2048;
+/// How often parked queues look at their labels, which the CPU writes without telling anyone.
+const POLL: Duration = Duration::from_micros(200);
+
+type Call = Box<dyn FnOnce(&mut Scheduler) + Send>;
+
+enum Message {
+    Work(QueueId, Work),
+    Call(Call),
+    Wake,
+    Stop,
+}
+
+/// The GPU. Its methods may be called from any thread but its own.
+pub struct Gpu {
+    messages: Sender<Message>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Gpu {
+    /// Starts the command processor.
+    pub fn start(renderer: Box<dyn Renderer>, listener: Arc<dyn Listener>) -> std::io::Result<Self> {
+        let (messages, inbox) = mpsc::channel();
+        let scheduler =
+            Scheduler { engine: Engine { renderer, listener, started: Instant::now() }, queues: Vec::new() };
+        // Drivers compile shaders on this stack.
+        let builder = thread::Builder::new().name("gpu commands".to_owned()).stack_size(64 << 20);
+        Ok(Self { messages, thread: Some(builder.spawn(move || scheduler.serve(&inbox))?) })
+    }
+
+    /// Queues a command buffer, and returns at once.
+    pub fn submit(&self, queue: QueueId, address: GuestAddr, dwords: u32) {
+        self.send(Message::Work(queue, Work::Commands { address, dwords }));
+    }
+
+    /// Queues a flip behind the graphics queue's work.
+    pub fn flip(&self, flip: Flip) {
+        self.send(Message::Work(QueueId::Graphics, Work::Flip(flip)));
+    }
+
+    /// Says that a label has changed, so that a queue that waits on it need not wait for its next poll.
+    pub fn wake(&self) {
+        self.send(Message::Wake);
+    }
+
+    /// Waits until all queued work is finished. The caller writes no labels meanwhile, so a queue that still waits
+    /// at the end is reported as stuck and drops its submit.
+    pub fn finish(&self) -> Result<(), Error> {
+        self.call(Scheduler::drain)?
+    }
+
+    /// Finishes, and then gives every queue its first state again.
+    pub fn reset(&self) -> Result<(), Error> {
+        self.call(|scheduler| scheduler.drain().map(|()| scheduler.queues.clear()))?
+    }
+
+    /// Calls the renderer on the GPU's thread, between two packets, and waits for the answer.
+    pub fn with_renderer<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut dyn Renderer) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        self.call(|scheduler| call(&mut *scheduler.engine.renderer))
+    }
+
+    fn call<T: Send + 'static>(&self, call: impl FnOnce(&mut Scheduler) -> T + Send + 'static) -> Result<T, Error> {
+        let (reply, answer) = mpsc::sync_channel(1);
+        self.send(Message::Call(Box::new(move |scheduler| drop(reply.send(call(scheduler))))));
+        answer.recv().map_err(|_| Error::Device("the command processor has stopped".to_owned()))
+    }
+
+    fn send(&self, message: Message) {
+        // If the thread has died, the next call that needs an answer says so.
+        drop(self.messages.send(message));
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.send(Message::Stop);
+        if let Some(thread) = self.thread.take().filter(|thread| thread.thread().id() != thread::current().id()) {
+            drop(thread.join());
+        }
+    }
+}
+
+struct Scheduler {
+    engine: Engine,
+    queues: Vec<Queue>,
+}
+
+impl Scheduler {
+    fn serve(mut self, inbox: &Receiver<Message>) {
+        loop {
+            let message = match inbox.try_recv() {
+                Ok(message) => Some(message),
+                Err(TryRecvError::Disconnected) => return,
+                Err(TryRecvError::Empty) => self.work_or_sleep(inbox),
+            };
+            match message {
+                Some(Message::Work(id, work)) => self.queue(id).ring.push_back(work),
+                Some(Message::Call(call)) => call(&mut self),
+                Some(Message::Wake) | None => {}
+                Some(Message::Stop) => return,
+            }
+        }
+    }
+
+    fn work_or_sleep(&mut self, inbox: &Receiver<Message>) -> Option<Message> {
+        let stop = self.take_turns();
+        if stop == Stop::Progressed {
+            return None;
+        }
+        if let Err(cause) = self.engine.renderer.flush() {
+            let (queue, packet) = (QueueId::Graphics, "end of submit".to_owned());
+            self.engine.listener.error(StreamError { queue, buffer: GuestAddr::NULL, offset: 0, packet, cause });
+        }
+        match inbox.recv_timeout(if stop == Stop::Waiting { POLL } else { Duration::MAX }) {
+            Ok(message) => Some(message),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
+        }
+    }
+
+    /// Gives each queue a turn. The answer is that of the busiest.
+    fn take_turns(&mut self) -> Stop {
+        self.queues.iter_mut().fold(Stop::Empty, |busiest, queue| match queue.run(&mut self.engine, TURN) {
+            Stop::Empty => busiest,
+            Stop::Waiting if busiest == Stop::Progressed => busiest,
+            stop => stop,
+        })
+    }
+
+    fn drain(&mut self) -> Result<(), Error> {
+        loop {
+            while self.take_turns() == Stop::Progressed {}
+            self.engine.renderer.finish()?;
+            match self.take_turns() {
+                Stop::Empty => return Ok(()),
+                Stop::Waiting => _ = self.queues.iter_mut().any(|queue| queue.abandon_wait(&mut self.engine)),
+                Stop::Progressed => {}
+            }
+        }
+    }
+
+    fn queue(&mut self, id: QueueId) -> &mut Queue {
+        let index = self.queues.iter().position(|queue| queue.id() == id).unwrap_or_else(|| {
+            self.queues.push(Queue::new(id));
+            self.queues.len() - 1
+        });
+        &mut self.queues[index]
+    }
+}

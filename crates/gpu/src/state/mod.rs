@@ -1,0 +1,15 @@
+//! What the registers mean. Each part is read anew only when its [`Dirty`](crate::registers::Dirty) mark is set.
+
+mod blend;
+mod depth_stencil;
+mod raster;
+mod stages;
+mod targets;
+mod viewport;
+
+pub use blend::{Blend, BlendFactor, BlendFormula, BlendOperation, Blending};
+pub use depth_stencil::{DepthStencil, StencilFace, StencilOperation};
+pub use raster::{DepthBias, Fill, Raster, Topology};
+pub use stages::{Grid, compute_stage, pixel_stage, vertex_stage};
+pub use targets::{ColorMode, ColorTarget, DepthFormat, DepthTarget, Plane, Targets};
+pub use viewport::{Rectangle, Viewport};

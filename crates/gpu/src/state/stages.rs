@@ -1,0 +1,131 @@
+//! The shader stages, as the compiler wants them described.
+
+use setebos_abi::GuestAddr;
+use setebos_shader::{ComputeStage, PixelStage, VertexStage, WaveSize};
+
+use super::{Fill, Raster};
+use crate::registers::*;
+use crate::{Error, field, flag};
+
+fn wave(is_32: bool) -> WaveSize {
+    if is_32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
+}
+
+/// The groups of a dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// The id of the first group.
+    pub first: [u32; 3],
+    /// The number of groups.
+    pub groups: [u32; 3],
+    /// Where the threads end, if the last groups are partial.
+    pub thread_limit: Option<[u32; 3]>,
+}
+
+impl Grid {
+    /// Whether a dispatch's size is a plain count of whole groups, so that the host's GPU can read it as it is.
+    pub fn is_plain(registers: &Registers, initiator: u32) -> bool {
+        let whole = Self::new(registers, initiator, [1; 3]);
+        whole == Self { first: [0; 3], groups: [1; 3], thread_limit: None } && !flag(initiator, 5)
+    }
+
+    /// The groups that a packet's size stands for.
+    pub fn new(registers: &Registers, initiator: u32, size: [u32; 3]) -> Self {
+        let threads = registers.slice(COMPUTE_NUM_THREAD);
+        let mut grid = Self { first: [0; 3], groups: [0; 3], thread_limit: None };
+        let mut limit = [0; 3];
+        for axis in 0..3 {
+            let (full, partial) = (field(threads[axis], 0, 16).max(1), threads[axis] >> 16);
+            let end = if flag(initiator, 5) { size[axis].div_ceil(full) } else { size[axis] };
+            let whole = end.saturating_mul(full);
+            limit[axis] = match () {
+                () if flag(initiator, 5) => size[axis],
+                () if flag(initiator, 1) && partial != 0 => whole.saturating_sub(full.saturating_sub(partial)),
+                () => whole,
+            };
+            grid.first[axis] = if flag(initiator, 2) { 0 } else { registers[COMPUTE_START.at(axis)] };
+            grid.groups[axis] = end.saturating_sub(grid.first[axis]);
+            if limit[axis] != whole {
+                grid.thread_limit = Some(limit);
+            }
+        }
+        Self { thread_limit: grid.thread_limit.and(Some(limit)), ..grid }
+    }
+}
+
+/// The compute shader's code and state.
+pub fn compute_stage(
+    registers: &Registers,
+    initiator: u32,
+    partial_groups: bool,
+) -> Result<(GuestAddr, ComputeStage), Error> {
+    let threads: [u32; 3] = std::array::from_fn(|axis| field(registers[COMPUTE_NUM_THREAD.at(axis)], 0, 16).max(1));
+    Error::check_limit("the number of threads in a group", threads.into_iter().map(u64::from).product(), 1024)?;
+    let stage = ComputeStage {
+        wave: wave(flag(initiator, 15)),
+        rsrc1: registers[COMPUTE_PGM_RSRC1],
+        rsrc2: registers[COMPUTE_PGM_RSRC2],
+        tmpring_size: registers[COMPUTE_TMPRING_SIZE],
+        threads,
+        partial_groups,
+    };
+    Ok((registers.address(COMPUTE_PGM_LO, COMPUTE_PGM_HI), stage))
+}
+
+/// Whether the rasteriser draws points.
+fn draws_points(raster: &Raster) -> bool {
+    raster.topology.fill() == Fill::Points || raster.polygon_fill == Fill::Points
+}
+
+/// The primitive shader's code and state. What depends on the renderer or the draw is left at its default.
+pub fn vertex_stage(registers: &Registers, raster: &Raster) -> Result<(GuestAddr, VertexStage), Error> {
+    let stages = registers[VGT_SHADER_STAGES_EN];
+    if !flag(stages, 13) {
+        return Err(Error::Unsupported("the legacy vertex stage"));
+    } else if flag(stages, 2) {
+        return Err(Error::Unsupported("tessellation"));
+    } else if flag(stages, 5) {
+        return Err(Error::Unsupported("a geometry shader"));
+    }
+    let point_size = field(registers[PA_SU_POINT_SIZE], 0, 16) as f32 / 8.0;
+    let stage = VertexStage {
+        wave: wave(flag(stages, 22)),
+        rsrc1: registers[SPI_SHADER_PGM_RSRC1_GS],
+        rsrc2: registers[SPI_SHADER_PGM_RSRC2_GS],
+        tmpring_size: registers[SPI_TMPRING_SIZE],
+        vs_out_cntl: registers[PA_CL_VS_OUT_CNTL],
+        point_size: draws_points(raster).then_some(point_size.to_bits()),
+        ..VertexStage::default()
+    };
+    Ok((registers.address(SPI_SHADER_PGM_LO_ES, SPI_SHADER_PGM_HI_ES), stage))
+}
+
+/// The pixel shader's code and state, unless it could have no effect. Its targets are left for the renderer to fill.
+pub fn pixel_stage(registers: &Registers, raster: &Raster, has_color: bool) -> Option<(GuestAddr, PixelStage)> {
+    let code = registers.address(SPI_SHADER_PGM_LO_PS, SPI_SHADER_PGM_HI_PS);
+    let control = registers[DB_SHADER_CONTROL];
+    // Exports of depth, stencil or coverage; kills; and the two bits that make it run for its stores.
+    const HAS_EFFECT: u32 = 0b111_0100_0111;
+    if code.is_null() || raster.discard || !(has_color || raster.alpha_to_coverage || control & HAS_EFFECT != 0) {
+        return None;
+    }
+    let mut input_cntl = [0; 32];
+    let inputs = field(registers[SPI_PS_IN_CONTROL], 0, 6).min(32) as usize;
+    input_cntl[..inputs].copy_from_slice(&registers.slice(SPI_PS_INPUT_CNTL)[..inputs]);
+    let stage = PixelStage {
+        wave: wave(flag(registers[SPI_PS_IN_CONTROL], 15)),
+        rsrc1: registers[SPI_SHADER_PGM_RSRC1_PS],
+        rsrc2: registers[SPI_SHADER_PGM_RSRC2_PS],
+        tmpring_size: registers[SPI_TMPRING_SIZE],
+        input_ena: registers[SPI_PS_INPUT_ENA],
+        input_addr: registers[SPI_PS_INPUT_ADDR],
+        input_cntl,
+        baryc_cntl: registers[SPI_BARYC_CNTL],
+        col_format: registers[SPI_SHADER_COL_FORMAT],
+        z_format: registers[SPI_SHADER_Z_FORMAT],
+        db_shader_control: control,
+        point_sprites: draws_points(raster) && flag(registers[SPI_INTERP_CONTROL_0], 1),
+        ..PixelStage::default()
+    };
+    Some((code, stage))
+}
