@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use setebos_abi::GuestAddr;
+use setebos_memory::{BackingAddr, Region};
 use setebos_shader::IndirectUserData;
 
 use crate::registers::Registers;
@@ -13,7 +14,7 @@ use crate::{Error, Picture, ScanOut};
 pub type Task = Box<dyn FnOnce() + Send>;
 
 /// Counts of events, by name. The names of approximations start with `warning: `.
-pub type Counters = BTreeMap<&'static str, u64>;
+pub type Counters = BTreeMap<String, u64>;
 
 /// Carries out the work of all queues, in the order of the calls.
 ///
@@ -63,13 +64,16 @@ pub trait Renderer: Send {
     fn finish(&mut self) -> Result<(), Error>;
 
     /// Puts the newest bytes of a range in guest memory, because the CPU is about to touch it.
-    fn release(&mut self, range: Range<GuestAddr>) -> Result<(), Error>;
+    fn release(&mut self, range: Range<BackingAddr>) -> Result<(), Error>;
 
-    /// Releases a range and drops every copy of it, because it is about to be unmapped.
-    fn forget(&mut self, range: Range<GuestAddr>) -> Result<(), Error>;
+    /// Drops every copy of a region that is about to be unmapped. Direct memory keeps its newest bytes.
+    fn forget(&mut self, region: &Region) -> Result<(), Error>;
 
     /// Counts an approximation, and logs it the first time.
     fn warn(&mut self, warning: &'static str);
+
+    /// Drops all that it remembers of the guest. Nothing is read back.
+    fn reset(&mut self) -> Result<(), Error>;
 
     /// What has happened so far.
     fn counters(&self) -> Counters;

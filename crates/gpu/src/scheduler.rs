@@ -1,11 +1,13 @@
 //! The command processor's thread, and the handle that feeds it.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, Weak};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use setebos_abi::GuestAddr;
+use setebos_memory::{AddressSpace, BackingAddr, Observer, Region};
 
 use crate::processor::{Engine, Queue, Stop, Work};
 use crate::{Error, Flip, Listener, QueueId, Renderer, StreamError};
@@ -31,14 +33,16 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Starts the command processor.
-    pub fn start(renderer: Box<dyn Renderer>, listener: Arc<dyn Listener>) -> std::io::Result<Self> {
+    /// Starts the command processor, and makes it the observer of `space`.
+    pub fn start(space: &'static AddressSpace, renderer: Box<dyn Renderer>, listener: Arc<dyn Listener>) -> std::io::Result<Arc<Self>> {
         let (messages, inbox) = mpsc::channel();
         let scheduler =
             Scheduler { engine: Engine { renderer, listener, started: Instant::now() }, queues: Vec::new() };
         // Drivers compile shaders on this stack.
         let builder = thread::Builder::new().name("gpu commands".to_owned()).stack_size(64 << 20);
-        Ok(Self { messages, thread: Some(builder.spawn(move || scheduler.serve(&inbox))?) })
+        let gpu = Arc::new(Self { messages, thread: Some(builder.spawn(move || scheduler.serve(&inbox))?) });
+space.observe(Some(Arc::new(Watcher(Arc::downgrade(&gpu)))));
+Ok(gpu)
     }
 
     /// Queues a command buffer, and returns at once.
@@ -62,9 +66,13 @@ impl Gpu {
         self.call(Scheduler::drain)?
     }
 
-    /// Finishes, and then gives every queue its first state again.
+    /// Finishes, and then gives the queues and the renderer their first state again.
     pub fn reset(&self) -> Result<(), Error> {
-        self.call(|scheduler| scheduler.drain().map(|()| scheduler.queues.clear()))?
+        self.call(|scheduler| {
+let drained = scheduler.drain();
+scheduler.queues.clear();
+scheduler.engine.renderer.reset().and(drained)
+})?
     }
 
     /// Calls the renderer on the GPU's thread, between two packets, and waits for the answer.
@@ -96,6 +104,30 @@ impl Drop for Gpu {
     }
 }
 
+/// Passes what the address space observes to the renderer.
+struct Watcher(Weak<Gpu>);
+
+impl Watcher {
+    fn tell(&self, what: &'static str, call: impl FnOnce(&mut dyn Renderer) -> Result<(), Error> + Send + 'static) {
+        let Some(gpu) = self.0.upgrade() else { return };
+        // With the thread gone, nothing holds newer bytes.
+        _ = gpu.call(move |scheduler| {
+            let outcome = call(&mut *scheduler.engine.renderer);
+            scheduler.report(what, outcome);
+        });
+    }
+}
+
+impl Observer for Watcher {
+    fn touching(&self, pages: Range<BackingAddr>) {
+        self.tell("read-back", |renderer| renderer.release(pages));
+    }
+
+    fn unmapping(&self, &region: &Region) {
+        self.tell("unmapping", move |renderer| renderer.forget(&region));
+    }
+}
+
 struct Scheduler {
     engine: Engine,
     queues: Vec<Queue>,
@@ -123,14 +155,20 @@ impl Scheduler {
         if stop == Stop::Progressed {
             return None;
         }
-        if let Err(cause) = self.engine.renderer.flush() {
-            let (queue, packet) = (QueueId::Graphics, "end of submit".to_owned());
-            self.engine.listener.error(StreamError { queue, buffer: GuestAddr::NULL, offset: 0, packet, cause });
-        }
+        let flushed = self.engine.renderer.flush();
+self.report("end of submit", flushed);
         match inbox.recv_timeout(if stop == Stop::Waiting { POLL } else { Duration::MAX }) {
             Ok(message) => Some(message),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
+        }
+    }
+
+    /// Reports a failure that belongs to no packet.
+    fn report(&self, what: &str, outcome: Result<(), Error>) {
+        if let Err(cause) = outcome {
+            let (queue, packet) = (QueueId::Graphics, what.to_owned());
+            self.engine.listener.error(StreamError { queue, buffer: GuestAddr::NULL, offset: 0, packet, cause });
         }
     }
 

@@ -58,7 +58,7 @@ impl Equation {
     }
 
     /// The base-2 logarithm of how many neighbours in a row are also neighbours in memory.
-    pub(crate) fn run_bits(&self, element_bits: u32) -> u32 {
+    pub fn run_bits(&self, element_bits: u32) -> u32 {
         let alone = |bit: u32| {
             let place = 1 << (bit + element_bits);
             let users = self.flips.iter().flatten().filter(|&&flip| flip & place != 0).count();

@@ -3,6 +3,7 @@
 mod compare;
 mod encoding;
 mod image;
+mod run;
 
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use setebos_abi::GuestAddr;
 
 pub use self::compare::{ElementType, Mismatch};
 pub use self::image::MemoryImage;
+pub use self::run::{Outcome, RunError, Runner};
 use crate::QueueId;
 
 /// The version of the format.

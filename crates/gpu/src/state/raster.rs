@@ -63,7 +63,7 @@ impl Topology {
 }
 
 /// What is drawn of a primitive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fill {
     /// Its corners.
     Points,

@@ -1,0 +1,247 @@
+//! Draws: from registers to a pipeline, dynamic state and a Vulkan draw.
+
+mod dynamic;
+mod geometry;
+mod pipeline;
+mod targets;
+mod topology;
+
+use ash::vk;
+use setebos_abi::GuestAddr;
+use setebos_gpu::registers::{self, Dirty, Registers};
+use setebos_gpu::state::{self, Blending, ColorMode, DepthStencil, Raster, Targets, Topology, Viewport};
+use setebos_gpu::{Draw, DrawArguments, field};
+use setebos_shader::layout::PushConstants;
+use setebos_shader::{Stage, VertexStage};
+use smallvec::SmallVec;
+use zerocopy::IntoBytes;
+
+use self::geometry::Geometry;
+use self::pipeline::{PipelineKey, Pipelines};
+use self::targets::BoundTargets;
+use crate::Result;
+use crate::helpers::fixup::Fixup;
+use crate::programs::{BoundStage, Programs, ShaderId};
+use crate::resources::Resources;
+
+/// What the registers said at the last draw.
+#[derive(Default)]
+struct State {
+    targets: Targets,
+    blending: Blending,
+    depth_stencil: DepthStencil,
+    raster: Raster,
+    viewports: SmallVec<[Viewport; 1]>,
+}
+
+/// The shaders of the last draw.
+#[derive(Default)]
+struct Shaders {
+    /// The epoch of the programs in which they were found.
+    epoch: u64,
+    pixel: Option<(GuestAddr, ShaderId)>,
+    vertex: Option<(GuestAddr, VertexStage, ShaderId)>,
+}
+
+pub(crate) struct Drawing {
+    /// Registers that have changed since their state was read.
+    unread: Dirty,
+    /// State that has changed since it was recorded.
+    unrecorded: Dirty,
+    state: State,
+    targets: BoundTargets,
+    shaders: Shaders,
+    pipelines: Pipelines,
+    key: PipelineKey,
+    pipeline: vk::Pipeline,
+    /// The pipeline, topology and primitive restart that the open pass has.
+    recorded: Option<(vk::Pipeline, vk::PrimitiveTopology, bool)>,
+    /// Whether the stream has asked for a barrier within the open pass.
+    barrier: bool,
+    /// Whether a draw in the open pass has stored to memory, or sampled a target.
+    hazards: bool,
+    indices: Vec<u32>,
+}
+
+impl Default for Drawing {
+    fn default() -> Self {
+        let (state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices) = Default::default();
+        let (unread, unrecorded) = (Dirty::all(), Dirty::all());
+        Self { unread, unrecorded, state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices }
+    }
+}
+
+impl Drawing {
+    pub fn barrier(&mut self) {
+        self.barrier = true;
+    }
+
+    pub fn draw(&mut self, resources: &mut Resources, programs: &mut Programs, registers: &mut Registers, draw: &Draw) -> Result<()> {
+        self.unread |= registers.take_dirty();
+        let registers = &*registers;
+        if let DrawArguments::Direct { count: 0, .. } = draw.arguments {
+            return Ok(());
+        }
+        self.read_state(resources, registers)?;
+        match self.state.targets.mode {
+            ColorMode::Normal => {}
+            ColorMode::Resolve => return targets::resolve(resources, &self.state),
+            // Binding a target carries out its fast clears, and our images hold nothing else compressed.
+            ColorMode::Decompress => return self.targets.refresh(resources, &self.state).map(drop),
+        }
+        let counts = registers[registers::DB_COUNT_CONTROL];
+        let counts_samples = field(counts, 8, 4) != 0 && counts & 1 == 0;
+        if counts_samples {
+            resources.recorder.reserve_query()?;
+        }
+
+        resources.begin(registers.address(registers::TA_BC_BASE_ADDR, registers::TA_BC_BASE_ADDR_HI));
+        let (vertex, pixel, geometry, planes) = loop {
+            if self.targets.refresh(resources, &self.state)? {
+                self.unread |= Dirty::PROGRAMS;
+                self.unrecorded = Dirty::all();
+            }
+            let (vertex, pixel) = self.bind_shaders(resources, programs, registers, draw)?;
+            let geometry = Geometry::new(resources, registers, &self.state.raster, draw, &mut self.indices)?;
+            let planes = match self.state.raster.clip_planes {
+                0 => 0,
+                _ => resources.recorder.stage(registers.slice(registers::PA_CL_UCP).as_bytes())?.address.0,
+            };
+            if resources.settled()? {
+                break (vertex, pixel, geometry, planes);
+            }
+        };
+        self.choose_pipeline(resources, programs, vertex, pixel, &geometry)?;
+        self.targets.claim(resources, &self.state)?;
+
+        let hazards = resources.has_hazards(|image| self.targets.holds(image));
+        if self.barrier && (hazards || self.hazards) {
+            resources.recorder.end_pass();
+        }
+        let (globals, recorder) = (resources.globals().0, &mut resources.recorder);
+        let (commands, new_pass) = recorder.pass(&self.targets.attachments);
+        if new_pass {
+            (self.unrecorded, self.recorded, self.barrier, self.hazards) = (Dirty::all(), None, false, false);
+        }
+        self.hazards |= hazards;
+        self.record_state(recorder, commands, &geometry);
+        recorder.count_samples(counts_samples);
+        let pixel_table = pixel.map_or(0, |pixel| pixel.table);
+        recorder.push(&PushConstants { table: vertex.table, pixel_table, globals, lds: planes, ..PushConstants::default() });
+        // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
+        unsafe { geometry.record(&recorder.device, commands) };
+        recorder.stats.draws += 1;
+        resources.end()
+    }
+
+    /// Reads the fixed-function state whose registers have changed.
+    #[inline]
+    fn read_state(&mut self, resources: &mut Resources, registers: &Registers) -> Result<()> {
+        let (state, mut changed) = (&mut self.state, self.unread);
+        if changed.difference(Dirty::PROGRAMS).is_empty() {
+            return Ok(());
+        }
+        if changed.contains(Dirty::TARGETS) {
+            let targets = Targets::read(registers)?;
+            if targets == state.targets {
+                changed.remove(Dirty::TARGETS);
+            } else {
+                state.targets = targets;
+                self.targets.forget();
+            }
+            if registers[registers::DB_RENDER_CONTROL] & 0b1100 != 0 {
+                resources.warn("a copy from depth to colour was not made");
+            }
+        }
+        if changed.contains(Dirty::BLEND) {
+            let dual_source = state.blending.dual_source();
+            state.blending = Blending::read(registers)?;
+            changed.set(Dirty::PROGRAMS, changed.contains(Dirty::PROGRAMS) || dual_source != state.blending.dual_source());
+        }
+        if changed.contains(Dirty::DEPTH_STENCIL) {
+            state.depth_stencil = DepthStencil::read(registers);
+        }
+        if changed.contains(Dirty::RASTER) {
+            state.raster = Raster::read(registers)?;
+            changed |= Dirty::PROGRAMS | Dirty::VIEWPORTS;
+        }
+        if changed.contains(Dirty::VIEWPORTS) {
+            state.viewports = (0..Viewport::count(registers)).map(|index| Viewport::read(registers, index)).collect();
+            if Viewport::has_clip_rule(registers) {
+                resources.warn("clip rectangles were ignored");
+            }
+            self.targets.viewports_changed();
+        }
+        self.unrecorded |= changed;
+        self.unread = changed & Dirty::PROGRAMS;
+        Ok(())
+    }
+
+    /// Finds the shaders, the pixel shader first since it decides what the other must pass on, and binds them.
+    #[inline]
+    fn bind_shaders(
+        &mut self,
+        resources: &mut Resources,
+        programs: &mut Programs,
+        registers: &Registers,
+        draw: &Draw,
+    ) -> Result<(BoundStage, Option<BoundStage>)> {
+        let [vertex_data, pixel_data] = [registers::SPI_SHADER_USER_DATA_GS, registers::SPI_SHADER_USER_DATA_PS].map(|it| registers.slice(it));
+        let (shaders, raster) = (&mut self.shaders, &self.state.raster);
+        if shaders.epoch != programs.epoch {
+            shaders.vertex = None;
+        }
+        if shaders.vertex.is_none() || self.unread.contains(Dirty::PROGRAMS) || shaders.pixel.is_some_and(|it| programs.makes_calls(it.1)) {
+            shaders.pixel = match state::pixel_stage(registers, raster, self.targets.attachments.color_count > 0) {
+                Some((entry, mut stage)) => {
+                    (stage.targets, stage.dual_source) = (self.targets.exports(registers), self.state.blending.dual_source());
+                    Some((entry, programs.find(resources, entry, Stage::Pixel(stage), pixel_data)?))
+                }
+                None => None,
+            };
+        }
+        let pixel = shaders.pixel.map(|(entry, shader)| programs.bind(resources, shader, entry, pixel_data)).transpose()?;
+
+        let (entry, mut stage) = state::vertex_stage(registers, raster)?;
+        stage.required_parameters = pixel.map_or(0, |pixel| programs.module(pixel.variant).interface.inputs);
+        stage.remap_depth = raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
+        if let DrawArguments::Indirect(draws) = draw.arguments {
+            stage.indirect = draws.user_data;
+        }
+        let shader = match &shaders.vertex {
+            Some((known, was, shader)) if (*known, was) == (entry, &stage) && !programs.makes_calls(*shader) => *shader,
+            _ => {
+                let shader = programs.find(resources, entry, Stage::Vertex(stage.clone()), vertex_data)?;
+                shaders.vertex = Some((entry, stage, shader));
+                shader
+            }
+        };
+        shaders.epoch = programs.epoch;
+        self.unread.remove(Dirty::PROGRAMS);
+        Ok((programs.bind(resources, shader, entry, vertex_data)?, pixel))
+    }
+
+    #[inline]
+    fn choose_pipeline(
+        &mut self,
+        resources: &mut Resources,
+        programs: &Programs,
+        vertex: BoundStage,
+        pixel: Option<BoundStage>,
+        geometry: &Geometry,
+    ) -> Result<()> {
+        let shaders = (vertex.variant, pixel.map(|pixel| pixel.variant));
+        let fixed_changed = self.unrecorded.intersects(Dirty::TARGETS | Dirty::BLEND | Dirty::RASTER | Dirty::VIEWPORTS);
+        if fixed_changed {
+            let (raster, mirror) = (&self.state.raster, self.state.viewports[0].scale[0] < 0.0);
+            let rectangles = raster.topology == Topology::Rectangles;
+            let fixup = Fixup { rectangles, window_space: raster.window_space, mirror, clip_planes: raster.clip_planes };
+            self.key = PipelineKey::new(&resources.recorder.device, &self.state, &self.targets, fixup);
+        }
+        if fixed_changed || shaders != self.key.shaders || self.pipeline == vk::Pipeline::null() {
+            (self.key.shaders, self.pipeline) = (shaders, vk::Pipeline::null());
+            self.pipeline = self.pipelines.find(&mut resources.recorder, programs, &self.key, geometry.topology)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! The renderer's own shaders. They are generated when first needed, so no compiler is.
+
+mod builder;
+pub(crate) mod fixup;
+pub(crate) mod picture;
+pub(crate) mod samples;
+pub(crate) mod tiler;
+
+use std::collections::hash_map::Entry;
+
+use ash::vk;
+use rustc_hash::FxHashMap;
+use setebos_gpu::Encoding;
+use setebos_shader::layout::PushConstants;
+use zerocopy::{Immutable, IntoBytes};
+
+use crate::Result;
+use crate::device::Owned;
+use crate::recorder::Recorder;
+
+/// The width and height of every helper's groups.
+const GROUP: [u32; 2] = [16, 4];
+
+/// A compute shader of our own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kernel {
+    Tiler(tiler::Variant),
+    Samples(samples::Variant),
+    Picture(Encoding),
+}
+
+#[derive(Default)]
+pub(crate) struct Helpers {
+    kernels: FxHashMap<Kernel, Owned<vk::Pipeline>>,
+    depth_writers: FxHashMap<samples::DepthWriter, Owned<vk::Pipeline>>,
+}
+
+impl Helpers {
+    /// Runs a kernel over at least `size` invocations.
+    pub fn run(
+        &mut self,
+        recorder: &mut Recorder,
+        kernel: Kernel,
+        parameters: &(impl IntoBytes + Immutable),
+        size: [u32; 3],
+    ) -> Result<()> {
+        let pipeline = match self.kernels.entry(kernel) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let words = match kernel {
+                    Kernel::Tiler(variant) => tiler::shader(variant),
+                    Kernel::Samples(variant) => samples::shader(variant),
+                    Kernel::Picture(encoding) => picture::shader(encoding),
+                };
+                entry.insert(recorder.device.new_compute_pipeline(*recorder.heap.layout, &words, None)?)
+            }
+        };
+        let constants = PushConstants { table: recorder.stage(parameters.as_bytes())?.address.0, ..Default::default() };
+        recorder.dispatch(**pipeline, &constants, [0; 3], [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]]);
+        Ok(())
+    }
+}

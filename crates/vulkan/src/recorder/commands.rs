@@ -1,0 +1,123 @@
+//! Transfers and dispatches. Each is ordered after everything before it.
+
+use ash::vk;
+use setebos_shader::layout::PushConstants;
+
+use super::{Recorder, Slice};
+use crate::device::{Device, Image};
+
+/// Orders everything before it, in this buffer and earlier ones, before everything after it.
+///
+/// # Safety
+/// `commands` must be recording, outside a render pass.
+pub(crate) unsafe fn full_barrier(device: &Device, commands: vk::CommandBuffer) {
+    use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+    let barrier = vk::MemoryBarrier2::default()
+        .src_stage_mask(Stage::ALL_COMMANDS)
+        .src_access_mask(Access::MEMORY_WRITE)
+        .dst_stage_mask(Stage::ALL_COMMANDS | Stage::HOST)
+        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
+    // SAFETY: the caller's promise.
+    unsafe { device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().memory_barriers(&[barrier])) }
+}
+
+impl Recorder {
+    /// The command buffer, outside any pass and after a barrier.
+    pub fn commands(&mut self) -> vk::CommandBuffer {
+        self.end_pass();
+        self.used = true;
+        // SAFETY: the current batch is always recording, and the pass has ended.
+        unsafe { full_barrier(&self.device, self.batch.main) };
+        self.batch.main
+    }
+
+    pub(super) fn record_copy(&self, commands: vk::CommandBuffer, to: Slice, from: Slice, size: u64) {
+        let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size };
+        // SAFETY: the buffers outlive the batch, and callers keep within them.
+        unsafe { self.device.cmd_copy_buffer(commands, from.buffer, to.buffer, &[region]) }
+    }
+
+    /// Copies between ranges that do not overlap.
+    pub fn copy(&mut self, to: Slice, from: Slice, size: u64) {
+        let commands = self.commands();
+        self.record_copy(commands, to, from, size);
+    }
+
+    /// Copies before everything else in this batch. No other such copy may write the same bytes.
+    pub fn copy_early(&mut self, to: Slice, from: Slice, size: u64) {
+        self.used = true;
+        self.record_copy(self.batch.prologue, to, from, size);
+    }
+
+    /// Fills whole, aligned dwords.
+    pub fn fill(&mut self, to: Slice, value: u32, size: u64) {
+        let commands = self.commands();
+        // SAFETY: the buffer outlives the batch, and callers keep within it.
+        unsafe { self.device.cmd_fill_buffer(commands, to.buffer, to.offset, size, value) }
+    }
+
+    /// Gives a new image the general layout, before everything else in this batch.
+    pub fn adopt(&mut self, image: &Image, aspects: vk::ImageAspectFlags) {
+        self.used = true;
+        let barrier = vk::ImageMemoryBarrier2::default()
+            .image(*image.raw)
+            .subresource_range(Image::whole(aspects))
+            .new_layout(vk::ImageLayout::GENERAL)
+            .src_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+            .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+            .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE);
+        let barriers = [barrier];
+        let dependency = vk::DependencyInfo::default().image_memory_barriers(&barriers);
+        // SAFETY: the prologue is recording, and the image has not been used.
+        unsafe { self.device.cmd_pipeline_barrier2(self.batch.prologue, &dependency) }
+    }
+
+    /// Sets all of a colour image.
+    pub fn clear_image(&mut self, image: &Image, value: vk::ClearColorValue) {
+        let (commands, whole) = (self.commands(), Image::whole(vk::ImageAspectFlags::COLOR));
+        // SAFETY: the image outlives the batch.
+        unsafe { self.device.cmd_clear_color_image(commands, *image.raw, vk::ImageLayout::GENERAL, &value, &[whole]) }
+    }
+
+    /// Copies between a part of an image and `buffer`. The region's own offset is ignored.
+    pub fn copy_image(&mut self, image: &Image, buffer: Slice, region: vk::BufferImageCopy, into_image: bool) {
+        let (commands, regions) = (self.commands(), [region.buffer_offset(buffer.offset)]);
+        // SAFETY: both outlive the batch, and callers keep within them.
+        unsafe {
+            if into_image {
+                self.device.cmd_copy_buffer_to_image(commands, buffer.buffer, *image.raw, vk::ImageLayout::GENERAL, &regions);
+            } else {
+                self.device.cmd_copy_image_to_buffer(commands, *image.raw, vk::ImageLayout::GENERAL, buffer.buffer, &regions);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, constants: &PushConstants) {
+        // SAFETY: the structure is plain integers with no padding, and is the layout's whole range.
+        unsafe {
+            let bytes = std::slice::from_raw_parts(std::ptr::from_ref(constants).cast(), size_of::<PushConstants>());
+            self.device.cmd_push_constants(self.batch.main, *self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
+        }
+    }
+
+    fn bind_compute(&mut self, pipeline: vk::Pipeline, constants: &PushConstants) -> vk::CommandBuffer {
+        let commands = self.commands();
+        // SAFETY: the pipeline outlives the batch.
+        unsafe { self.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline) };
+        self.push(constants);
+        commands
+    }
+
+    pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, first: [u32; 3], groups: [u32; 3]) {
+        let commands = self.bind_compute(pipeline, constants);
+        // SAFETY: a pipeline is bound, and callers keep within the device's limits.
+        unsafe { self.device.cmd_dispatch_base(commands, first[0], first[1], first[2], groups[0], groups[1], groups[2]) }
+    }
+
+    pub fn dispatch_indirect(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Slice) {
+        let commands = self.bind_compute(pipeline, constants);
+        // SAFETY: a pipeline is bound, and the buffer outlives the batch.
+        unsafe { self.device.cmd_dispatch_indirect(commands, size.buffer, size.offset) }
+    }
+}

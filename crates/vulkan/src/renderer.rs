@@ -1,0 +1,121 @@
+//! The renderer, as the command processor sees it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use setebos_abi::GuestAddr;
+use setebos_gpu::registers::Registers;
+use setebos_gpu::{Counters, Dispatch, Draw, Picture, Place, Renderer, ScanOut, Task};
+use setebos_memory::{AddressSpace, BackingAddr, Region};
+
+use crate::device::Device;
+use crate::draw::Drawing;
+use crate::present::Display;
+use crate::programs::Programs;
+use crate::resources::Resources;
+use crate::{Options, Result, SetupError};
+
+/// Carries out the GPU's work on a Vulkan device.
+pub struct VulkanRenderer {
+    // This comes first, since dropping it waits for the work that uses the rest.
+    resources: Resources,
+    programs: Programs,
+    drawing: Drawing,
+    display: Arc<Display>,
+}
+
+impl VulkanRenderer {
+    /// Loads Vulkan, and opens the best device.
+    pub fn new(space: &'static AddressSpace, options: &Options) -> Result<Self, SetupError> {
+        let device = Device::open(options)?;
+        let mut programs = Programs::default();
+        programs.dump_folder.clone_from(&options.dump_shaders);
+        let display = Display::new(&device, options)?;
+        Ok(Self { resources: Resources::new(&device, space, options)?, programs, drawing: Drawing::default(), display })
+    }
+
+    /// The name of the device.
+    pub fn device_name(&self) -> &str {
+        &self.resources.recorder.device.name
+    }
+}
+
+impl Renderer for VulkanRenderer {
+    fn resume(&mut self) -> Result<()> {
+        self.forget_code();
+        self.resources.resume()
+    }
+
+    fn read(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<()> {
+        self.resources.read(address, bytes)
+    }
+
+    fn write(&mut self, to: Place, bytes: &[u8]) -> Result<()> {
+        self.resources.write(to, bytes)
+    }
+
+    fn copy(&mut self, to: Place, from: Place, size: u64) -> Result<()> {
+        self.resources.copy(to, from, size)
+    }
+
+    fn fill(&mut self, to: Place, value: u32, size: u64) -> Result<()> {
+        self.resources.fill(to, value, size)
+    }
+
+    fn draw(&mut self, registers: &mut Registers, draw: &Draw) -> Result<()> {
+        self.drawing.draw(&mut self.resources, &mut self.programs, registers, draw)
+    }
+
+    fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<()> {
+        crate::dispatch::dispatch(&mut self.resources, &mut self.programs, registers, dispatch)
+    }
+
+    fn barrier(&mut self) {
+        self.drawing.barrier();
+    }
+
+    fn forget_code(&mut self) {
+        self.programs.epoch += 1;
+    }
+
+    fn samples_passed(&mut self) -> Result<u64> {
+        self.resources.recorder.samples_passed()
+    }
+
+    fn scan_out(&mut self, buffer: &ScanOut) -> Result<Box<dyn Picture>> {
+        self.display.take_picture(&mut self.resources, buffer)
+    }
+
+    fn after(&mut self, task: Task) {
+        self.resources.recorder.after(task);
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.resources.flush()
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.resources.flush().and(self.resources.recorder.finish())
+    }
+
+    fn release(&mut self, range: Range<BackingAddr>) -> Result<()> {
+        self.resources.release(&range)
+    }
+
+    fn forget(&mut self, region: &Region) -> Result<()> {
+        self.resources.forget(region)
+    }
+
+    fn warn(&mut self, warning: &'static str) {
+        self.resources.warn(warning);
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.programs.forget_places();
+        self.resources.reset()
+    }
+
+    fn counters(&self) -> Counters {
+        self.resources.recorder.stats.counters()
+    }
+}

@@ -1,0 +1,145 @@
+//! The host's formats for the guest's.
+//!
+//! An image holds the guest's bits as they are, so one image serves every format of the same size through views.
+
+use ash::vk::Format as Vk;
+use setebos_gpu::Error;
+use setebos_gpu::state::DepthFormat;
+use setebos_tiling::{Components, Format, NumberType};
+
+use crate::Result;
+use crate::helpers::tiler::Conversion;
+
+/// What kind of host image holds a surface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Storage {
+    Color,
+    /// Colour whose bits are rotated, since Vulkan has no format with two bits lowest.
+    Rotated,
+    Compressed(Components),
+    /// Depth, stencil or both. With no depth, the format is of no account.
+    Depth(DepthFormat),
+}
+
+impl Storage {
+    pub fn of(format: Format) -> Self {
+        match format.components {
+            Components::P10_10_10_2 => Self::Rotated,
+            Components::P8_24 => Self::Depth(DepthFormat::Unorm24),
+            compressed if compressed.block_side() > 1 => Self::Compressed(compressed),
+            _ => Self::Color,
+        }
+    }
+
+    /// The depth format whose image can be sampled as `format`.
+    pub fn depth_for(format: Format) -> Option<DepthFormat> {
+        match (format.components, format.number) {
+            (Components::X16, NumberType::Unorm) => Some(DepthFormat::Unorm16),
+            (Components::P8_24, _) => Some(DepthFormat::Unorm24),
+            (Components::X32, NumberType::Float) => Some(DepthFormat::Float32),
+            _ => None,
+        }
+    }
+
+    /// The format that the image is made with.
+    pub fn base_format(self, element_bytes: u32, stencil: bool) -> Result<Vk> {
+        Ok(match self {
+            Self::Depth(_) if stencil => Vk::D32_SFLOAT_S8_UINT,
+            Self::Depth(DepthFormat::Unorm16) => Vk::D16_UNORM,
+            Self::Depth(_) => Vk::D32_SFLOAT,
+            Self::Compressed(components) => HostFormat::new(Format::new(components, NumberType::Unorm), false)?.format,
+            Self::Color | Self::Rotated => {
+                let formats = [Vk::R8_UNORM, Vk::R8G8_UNORM, Vk::R8G8B8A8_UNORM, Vk::R16G16B16A16_SFLOAT, Vk::R32G32B32A32_SFLOAT];
+                formats[element_bytes.ilog2() as usize]
+            }
+        })
+    }
+
+    /// How the bits of the first plane change on their way to an image of `base` format.
+    pub fn conversion(self, base: Vk) -> Conversion {
+        match self {
+            Self::Rotated => Conversion::Rotate,
+            Self::Depth(DepthFormat::Unorm24) => Conversion::Depth24,
+            Self::Depth(DepthFormat::Unorm16) if base != Vk::D16_UNORM => Conversion::Depth16,
+            _ => Conversion::None,
+        }
+    }
+}
+
+/// The format that shows an element's bits as integers.
+pub(super) fn bits_format(element_bytes: u32) -> Vk {
+    [Vk::R8_UINT, Vk::R16_UINT, Vk::R32_UINT, Vk::R32G32_UINT, Vk::R32G32B32A32_UINT][element_bytes.ilog2() as usize]
+}
+
+/// The format of a view.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HostFormat {
+    pub format: Vk,
+    /// For each stored component, the channel of the host's format that holds it.
+    pub channels: [u8; 4],
+    pub number: setebos_shader::NumberType,
+}
+
+impl HostFormat {
+    /// Where Vulkan has a choice, `alpha_last` takes the format whose alpha is the last stored component.
+    pub fn new(format: Format, alpha_last: bool) -> Result<Self> {
+        use Components::*;
+        use NumberType::*;
+        const SAME: [u8; 4] = [0, 1, 2, 3];
+        const BLUE_FIRST: [u8; 4] = [2, 1, 0, 3];
+        const ALPHA_FIRST: [u8; 4] = [3, 2, 1, 0];
+        // Vulkan numbers the formats of one layout consecutively, in these orders.
+        let among = |first: Vk, order: &[NumberType]| {
+            order.iter().position(|&number| number == format.number).map(|step| Vk::from_raw(first.as_raw() + step as i32))
+        };
+        let bytes = |first| among(first, &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Srgb]);
+        let halves = |first| among(first, &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float]);
+        let words = |first| among(first, &[Uint, Sint, Float]);
+        let tens = among(Vk::A2B10G10R10_UNORM_PACK32, &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint]);
+        let (host, channels) = match format.components {
+            X8 => (bytes(Vk::R8_UNORM), SAME),
+            X8x2 => (bytes(Vk::R8G8_UNORM), SAME),
+            X8x4 => (bytes(Vk::R8G8B8A8_UNORM), SAME),
+            X16 => (halves(Vk::R16_UNORM), SAME),
+            X16x2 => (halves(Vk::R16G16_UNORM), SAME),
+            X16x4 => (halves(Vk::R16G16B16A16_UNORM), SAME),
+            X32 => (words(Vk::R32_UINT), SAME),
+            X32x2 => (words(Vk::R32G32_UINT), SAME),
+            X32x4 => (words(Vk::R32G32B32A32_UINT), SAME),
+            P4_4 => (among(Vk::R4G4_UNORM_PACK8, &[Unorm]), [1, 0, 2, 3]),
+            P5_6_5 => (among(Vk::R5G6B5_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
+            P1_5_5_5 => (among(Vk::A1R5G5B5_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
+            P5_5_5_1 => (among(Vk::R5G5B5A1_UNORM_PACK16, &[Unorm]), ALPHA_FIRST),
+            P4_4_4_4 if alpha_last => (among(Vk::A4R4G4B4_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
+            P4_4_4_4 => (among(Vk::B4G4R4A4_UNORM_PACK16, &[Unorm]), [3, 0, 1, 2]),
+            P10_11_11 => (among(Vk::B10G11R11_UFLOAT_PACK32, &[Float]), SAME),
+            P5_9_9_9 => (among(Vk::E5B9G9R9_UFLOAT_PACK32, &[Float]), SAME),
+            P2_10_10_10 => (tens, SAME),
+            P10_10_10_2 => (tens, [3, 0, 1, 2]),
+            Bc1 => (among(Vk::BC1_RGBA_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
+            Bc2 => (among(Vk::BC2_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
+            Bc3 => (among(Vk::BC3_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
+            Bc4 => (among(Vk::BC4_UNORM_BLOCK, &[Unorm, Snorm]), SAME),
+            Bc5 => (among(Vk::BC5_UNORM_BLOCK, &[Unorm, Snorm]), SAME),
+            Bc6 => (among(Vk::BC6H_UFLOAT_BLOCK, &[Unorm, Snorm]), SAME),
+            Bc7 => (among(Vk::BC7_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
+            X32x3 | P11_11_10 | P8_24 | P24_8 | P24_8_32 => (None, SAME),
+        };
+        let number = match format.number {
+            Uint => setebos_shader::NumberType::Uint,
+            Sint => setebos_shader::NumberType::Sint,
+            _ => setebos_shader::NumberType::Float,
+        };
+        Ok(Self { format: host.ok_or(Error::Unsupported("an image format that Vulkan lacks"))?, channels, number })
+    }
+
+    /// Turns a descriptor's `DST_SEL` values into ones that name the host's channels. The hardware repeats one or
+    /// two components to make four.
+    pub fn select(&self, components: u32, swizzle: [u8; 4]) -> [u8; 4] {
+        swizzle.map(|select| match (select, components) {
+            (7, 3) => 1,
+            (4.., _) => 4 + self.channels[usize::from(select - 4) % components as usize],
+            _ => select & 1,
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! From guest addresses to the backing, without taking the address space's lock for each.
+
+use setebos_abi::GuestAddr;
+use setebos_gpu::Error;
+use setebos_memory::{AddressSpace, BackingAddr};
+use smallvec::SmallVec;
+
+use super::Span;
+use crate::Result;
+
+const ENTRIES: usize = 256;
+/// The log2 of the bytes of address space that share an entry.
+const ENTRY_SHIFT: u32 = 20;
+
+/// A part of a guest range whose backing is consecutive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Piece {
+    /// Where it starts within the range.
+    pub offset: u64,
+    pub span: Span,
+}
+
+impl Piece {
+    pub fn size(&self) -> u64 {
+        self.span.end - self.span.start
+    }
+
+    /// Its bytes, as indices into the range's.
+    pub fn indices(&self) -> std::ops::Range<usize> {
+        self.offset as usize..(self.offset + self.size()) as usize
+    }
+}
+
+pub(super) type Pieces = SmallVec<[Piece; 1]>;
+
+#[derive(Clone, Copy, Default)]
+struct Mapping {
+    start: GuestAddr,
+    size: u64,
+    backing: BackingAddr,
+}
+
+pub(super) struct Translator {
+    space: &'static AddressSpace,
+    generation: u64,
+    recent: Box<[Mapping; ENTRIES]>,
+}
+
+impl Translator {
+    pub fn new(space: &'static AddressSpace) -> Self {
+        Self { space, generation: space.generation(), recent: Box::new([Mapping::default(); ENTRIES]) }
+    }
+
+    /// The backing of as much of a range as lies in the mapping that it starts in.
+    #[inline]
+    pub fn start(&mut self, address: GuestAddr, size: u64) -> Option<Span> {
+        let generation = self.space.generation();
+        if generation != self.generation {
+            self.generation = generation;
+            self.recent.fill(Mapping::default());
+        }
+        let entry = &mut self.recent[((address.0 >> ENTRY_SHIFT) ^ (address.0 >> 28)) as usize % ENTRIES];
+        if address - entry.start >= entry.size {
+            let region = self.space.region(address)?;
+            *entry = Mapping { start: region.start, size: region.size(), backing: region.backing? };
+        }
+        let offset = address - entry.start;
+        Some(entry.backing + offset..entry.backing + offset + size.min(entry.size - offset))
+    }
+
+    /// The pieces of a range up to its first hole or, with `holes`, all that are mapped.
+    pub fn mapped(&mut self, address: GuestAddr, size: u64, holes: bool) -> Pieces {
+        let (mut pieces, mut offset) = (Pieces::new(), 0);
+        while offset < size {
+            let at = address + offset;
+            let Some(span) = self.start(at, size - offset) else {
+                let Some(region) = holes.then(|| self.space.region_from(at)).flatten() else { break };
+                offset = if region.start > at { region.start - address } else { region.end - address };
+                continue;
+            };
+            let next = offset + (span.end - span.start);
+            match pieces.last_mut() {
+                Some(last) if last.span.end == span.start && last.offset + last.size() == offset => last.span.end = span.end,
+                _ => pieces.push(Piece { offset, span }),
+            }
+            offset = next;
+        }
+        pieces
+    }
+
+    /// The pieces of a range that must be mapped.
+    #[inline]
+    pub fn pieces(&mut self, address: GuestAddr, size: u64) -> Result<Pieces> {
+        let pieces = self.mapped(address, size, false);
+        let whole = pieces.last().map_or(0, |last| last.offset + last.size()) == size;
+        if whole { Ok(pieces) } else { Err(Error::Unmapped { address, size }) }
+    }
+}

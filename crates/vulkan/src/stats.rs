@@ -1,0 +1,44 @@
+//! Counts of what the renderer does, and of what it only approximates.
+
+use rustc_hash::FxHashMap;
+use setebos_gpu::Counters;
+
+#[derive(Default)]
+pub(crate) struct Stats {
+    pub draws: u64,
+    pub dispatches: u64,
+    pub render_passes: u64,
+    pub submits: u64,
+    /// Times that the command processor waited for the GPU because it needed a result.
+    pub stalls: u64,
+    pub bytes_uploaded: u64,
+    pub bytes_read_back: u64,
+    pub image_loads: u64,
+    pub image_stores: u64,
+    pub fast_clears: u64,
+    pub evictions: u64,
+    pub shaders: u64,
+    pub general_shaders: u64,
+    pub pipelines: u64,
+    warnings: FxHashMap<&'static str, u64>,
+}
+
+impl Stats {
+    pub fn warn(&mut self, warning: &'static str) {
+        let count = self.warnings.entry(warning).or_default();
+        if *count == 0 {
+            tracing::warn!("GPU: {warning}");
+        }
+        *count += 1;
+    }
+
+    pub fn counters(&self) -> Counters {
+        macro_rules! named {
+            ($($field:ident),*) => { [$((stringify!($field).to_owned(), self.$field)),*] };
+        }
+        let work = named!(draws, dispatches, render_passes, submits, stalls, shaders, general_shaders, pipelines);
+        let memory = named!(bytes_uploaded, bytes_read_back, image_loads, image_stores, fast_clears, evictions);
+        let warnings = self.warnings.iter().map(|(warning, &count)| (format!("warning: {warning}"), count));
+        work.into_iter().chain(memory).chain(warnings).collect()
+    }
+}
