@@ -1,8 +1,8 @@
 //! The command processor's thread, and the handle that feeds it.
 
 use std::ops::Range;
-use std::sync::{Arc, Weak};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -34,15 +34,22 @@ pub struct Gpu {
 
 impl Gpu {
     /// Starts the command processor, and makes it the observer of `space`.
-    pub fn start(space: &'static AddressSpace, renderer: Box<dyn Renderer>, listener: Arc<dyn Listener>) -> std::io::Result<Arc<Self>> {
+    pub fn start(
+        space: &'static AddressSpace,
+        renderer: Box<dyn Renderer>,
+        listener: Arc<dyn Listener>,
+    ) -> std::io::Result<Arc<Self>> {
         let (messages, inbox) = mpsc::channel();
-        let scheduler =
-            Scheduler { engine: Engine { renderer, listener, started: Instant::now() }, queues: Vec::new() };
+        let scheduler = Scheduler {
+            engine: Engine { renderer, listener, started: Instant::now() },
+            queues: Vec::new(),
+            busy: Duration::ZERO,
+        };
         // Drivers compile shaders on this stack.
         let builder = thread::Builder::new().name("gpu commands".to_owned()).stack_size(64 << 20);
         let gpu = Arc::new(Self { messages, thread: Some(builder.spawn(move || scheduler.serve(&inbox))?) });
-space.observe(Some(Arc::new(Watcher(Arc::downgrade(&gpu)))));
-Ok(gpu)
+        space.observe(Some(Arc::new(Watcher(Arc::downgrade(&gpu)))));
+        Ok(gpu)
     }
 
     /// Queues a command buffer, and returns at once.
@@ -69,10 +76,15 @@ Ok(gpu)
     /// Finishes, and then gives the queues and the renderer their first state again.
     pub fn reset(&self) -> Result<(), Error> {
         self.call(|scheduler| {
-let drained = scheduler.drain();
-scheduler.queues.clear();
-scheduler.engine.renderer.reset().and(drained)
-})?
+            let drained = scheduler.drain();
+            scheduler.queues.clear();
+            scheduler.engine.renderer.reset().and(drained)
+        })?
+    }
+
+    /// How long the command processor has spent on packets and on submitting their work, stalls included.
+    pub fn busy_time(&self) -> Result<Duration, Error> {
+        self.call(|scheduler| scheduler.busy)
     }
 
     /// Calls the renderer on the GPU's thread, between two packets, and waits for the answer.
@@ -131,6 +143,7 @@ impl Observer for Watcher {
 struct Scheduler {
     engine: Engine,
     queues: Vec<Queue>,
+    busy: Duration,
 }
 
 impl Scheduler {
@@ -155,13 +168,19 @@ impl Scheduler {
         if stop == Stop::Progressed {
             return None;
         }
-        let flushed = self.engine.renderer.flush();
-self.report("end of submit", flushed);
+        self.flush();
         match inbox.recv_timeout(if stop == Stop::Waiting { POLL } else { Duration::MAX }) {
             Ok(message) => Some(message),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
         }
+    }
+
+    fn flush(&mut self) {
+        let start = Instant::now();
+        let flushed = self.engine.renderer.flush();
+        self.busy += start.elapsed();
+        self.report("end of submit", flushed);
     }
 
     /// Reports a failure that belongs to no packet.
@@ -174,16 +193,20 @@ self.report("end of submit", flushed);
 
     /// Gives each queue a turn. The answer is that of the busiest.
     fn take_turns(&mut self) -> Stop {
-        self.queues.iter_mut().fold(Stop::Empty, |busiest, queue| match queue.run(&mut self.engine, TURN) {
+        let start = Instant::now();
+        let stop = self.queues.iter_mut().fold(Stop::Empty, |busiest, queue| match queue.run(&mut self.engine, TURN) {
             Stop::Empty => busiest,
             Stop::Waiting if busiest == Stop::Progressed => busiest,
             stop => stop,
-        })
+        });
+        self.busy += start.elapsed();
+        stop
     }
 
     fn drain(&mut self) -> Result<(), Error> {
         loop {
             while self.take_turns() == Stop::Progressed {}
+            self.flush();
             self.engine.renderer.finish()?;
             match self.take_turns() {
                 Stop::Empty => return Ok(()),

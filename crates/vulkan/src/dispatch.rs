@@ -16,7 +16,12 @@ const MAX_GROUPS: u64 = 1 << 26;
 /// The most device memory that stands in for LDS.
 const MAX_LDS_BYTES: u64 = 1 << 30;
 
-pub(crate) fn dispatch(resources: &mut Resources, programs: &mut Programs, registers: &Registers, dispatch: &Dispatch) -> Result<()> {
+pub(crate) fn dispatch(
+    resources: &mut Resources,
+    programs: &mut Programs,
+    registers: &Registers,
+    dispatch: &Dispatch,
+) -> Result<()> {
     let Dispatch { size, initiator } = *dispatch;
     let read_size = |resources: &mut Resources, address| {
         let mut size = [0_u32; 3];
@@ -24,13 +29,18 @@ pub(crate) fn dispatch(resources: &mut Resources, programs: &mut Programs, regis
     };
     let grid = match size {
         DispatchSize::Direct(size) => Some(Grid::new(registers, initiator, size)),
-        DispatchSize::Indirect(address) if Grid::is_plain(registers, initiator) && resources.gpu_holds(address, 12) && address.is_aligned(4) => None,
+        DispatchSize::Indirect(address)
+            if Grid::is_plain(registers, initiator) && resources.gpu_holds(address, 12) && address.is_aligned(4) =>
+        {
+            None
+        }
         DispatchSize::Indirect(address) => {
             let direct = read_size(resources, address)?;
             return self::dispatch(resources, programs, registers, &direct);
         }
     };
-    let groups = grid.map_or(1, |grid| grid.groups.into_iter().fold(1_u64, |all, count| all.saturating_mul(count.into())));
+    let groups =
+        grid.map_or(1, |grid| grid.groups.into_iter().fold(1_u64, |all, count| all.saturating_mul(count.into())));
     if groups == 0 {
         return Ok(());
     }
@@ -68,7 +78,11 @@ pub(crate) fn dispatch(resources: &mut Resources, programs: &mut Programs, regis
         Some(pipeline) => **pipeline,
         none => {
             recorder.stats.pipelines += 1;
-            **none.insert(recorder.device.new_compute_pipeline(*recorder.heap.layout, &module.words, module.subgroup_size)?)
+            **none.insert(recorder.device.new_compute_pipeline(
+                *recorder.heap.layout,
+                &module.words,
+                module.subgroup_size,
+            )?)
         }
     };
     let lds_bytes = groups * u64::from(module.lds_bytes_per_group);

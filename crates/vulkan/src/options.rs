@@ -28,12 +28,15 @@ impl Options {
     /// The defaults, with the diagnostic switches of the environment: `SETEBOS_VULKAN_VALIDATE`, `_DEVICE`,
     /// `_WITHOUT`, `_BUDGET_MIB` and `_DUMP_SHADERS`.
     pub fn from_environment() -> Self {
-        let variable = |name: &str| std::env::var(format!("SETEBOS_VULKAN_{name}")).ok().filter(|text| !text.is_empty());
+        let variable =
+            |name: &str| std::env::var(format!("SETEBOS_VULKAN_{name}")).ok().filter(|text| !text.is_empty());
         Self {
             validate: variable("VALIDATE").is_some_and(|value| value != "0"),
             device: variable("DEVICE"),
             without: variable("WITHOUT").iter().flat_map(|list| list.split(',')).map(str::to_owned).collect(),
-            memory_budget: variable("BUDGET_MIB").and_then(|text| text.parse::<u32>().ok()).map(|mib| u64::from(mib) << 20),
+            memory_budget: variable("BUDGET_MIB")
+                .and_then(|text| text.parse::<u32>().ok())
+                .map(|mib| u64::from(mib) << 20),
             dump_shaders: variable("DUMP_SHADERS").map(PathBuf::from),
             ..Self::default()
         }

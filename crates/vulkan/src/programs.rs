@@ -67,10 +67,17 @@ pub(crate) struct Programs {
 
 impl Programs {
     /// The shader whose code is at `entry` now.
-    pub fn find(&mut self, resources: &mut Resources, entry: GuestAddr, stage: Stage, user_data: &[u32]) -> Result<ShaderId> {
+    pub fn find(
+        &mut self,
+        resources: &mut Resources,
+        entry: GuestAddr,
+        stage: Stage,
+        user_data: &[u32],
+    ) -> Result<ShaderId> {
         let key = (entry, stage);
         if let Some(placements) = self.placements.get_mut(&key)
-            && let Some(index) = placements.iter().position(|it| it.calls.iter().all(|&(at, value)| user_data[at] == value))
+            && let Some(index) =
+                placements.iter().position(|it| it.calls.iter().all(|&(at, value)| user_data[at] == value))
         {
             let placement = &mut placements[index];
             let mut unchanged = |(distance, bytes): &(u64, Vec<u8>)| {
@@ -90,15 +97,23 @@ impl Programs {
     }
 
     #[cold]
-    fn analyse(&mut self, resources: &mut Resources, entry: GuestAddr, stage: &Stage, user_data: &[u32]) -> Result<Placement> {
-        let program = Program::new(Source { memory: resources, entry, user_data }, stage).map_err(|it| Error::Shader(entry, it))?;
+    fn analyse(
+        &mut self,
+        resources: &mut Resources,
+        entry: GuestAddr,
+        stage: &Stage,
+        user_data: &[u32],
+    ) -> Result<Placement> {
+        let program = Program::new(Source { memory: resources, entry, user_data }, stage)
+            .map_err(|it| Error::Shader(entry, it))?;
         let mut code = Code::new();
         for range in program.code() {
             let mut bytes = vec![0; (range.end - range.start) as usize];
             resources.read(range.start, &mut bytes)?;
             code.push((range.start - entry, bytes));
         }
-        let calls = user_data.iter().copied().enumerate().filter(|(at, _)| program.call_user_data() >> at & 1 != 0).collect();
+        let calls =
+            user_data.iter().copied().enumerate().filter(|(at, _)| program.call_user_data() >> at & 1 != 0).collect();
         let shader = *self.by_code.entry((code.clone(), stage.clone())).or_insert_with(|| {
             self.shaders.push(Shader { program, variants: FxHashMap::default() });
             ShaderId(self.shaders.len() - 1)
@@ -113,7 +128,13 @@ impl Programs {
 
     /// Binds a shader's resources, and finds the translation for them.
     #[inline]
-    pub fn bind(&mut self, resources: &mut Resources, id: ShaderId, entry: GuestAddr, user_data: &[u32]) -> Result<BoundStage> {
+    pub fn bind(
+        &mut self,
+        resources: &mut Resources,
+        id: ShaderId,
+        entry: GuestAddr,
+        user_data: &[u32],
+    ) -> Result<BoundStage> {
         let shader = &self.shaders[id.0];
         shader.program.plan().evaluate(user_data, entry, resources, &mut self.evaluation);
         let variant = match shader.variants.get(self.evaluation.key()) {
@@ -130,7 +151,12 @@ impl Programs {
     }
 
     #[cold]
-    fn translate(&mut self, resources: &mut Resources, id: ShaderId, entry: GuestAddr) -> Result<VariantId, setebos_shader::Error> {
+    fn translate(
+        &mut self,
+        resources: &mut Resources,
+        id: ShaderId,
+        entry: GuestAddr,
+    ) -> Result<VariantId, setebos_shader::Error> {
         let (shader, key, recorder) = (&mut self.shaders[id.0], self.evaluation.key(), &mut resources.recorder);
         let variant = shader.program.translate(key, &recorder.device.capabilities.shader).map(|module| {
             recorder.stats.shaders += 1;
@@ -139,7 +165,8 @@ impl Programs {
                 recorder.stats.general_shaders += 1;
             }
             module.warnings.iter().for_each(|warning| recorder.stats.warn(warning));
-            if let Some(path) = self.dump_folder.as_ref().map(|it| it.join(format!("{}-{entry}.spv", self.variants.len())))
+            if let Some(path) =
+                self.dump_folder.as_ref().map(|it| it.join(format!("{}-{entry}.spv", self.variants.len())))
                 && let Err(error) = std::fs::write(&path, module.words.as_bytes())
             {
                 tracing::warn!("cannot write {}: {error}", path.display());

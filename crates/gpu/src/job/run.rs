@@ -114,7 +114,8 @@ impl Runner {
 
     /// The guest pages of a region that no other map has a part of.
     fn own_pages(&self, region: Region) -> Range<GuestAddr> {
-        let shared = |page: GuestAddr| self.maps.iter().any(|map| map.address < page + PAGE_SIZE && page < map.range().end);
+        let shared =
+            |page: GuestAddr| self.maps.iter().any(|map| map.address < page + PAGE_SIZE && page < map.range().end);
         let (first, end) = (region.address.align_down(PAGE_SIZE), region.range().end.align_up(PAGE_SIZE));
         first + PAGE_SIZE * u64::from(shared(first))..end - PAGE_SIZE * u64::from(shared(end - PAGE_SIZE))
     }

@@ -170,15 +170,18 @@ impl Candidate {
         }
         let core = CoreFeatures::query(instance, physical).map_err(lacks)?;
         let both = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
-        let queue_family = families.iter().position(|it| it.queue_flags.contains(both)).ok_or_else(|| lacks("graphics"))?;
+        let queue_family =
+            families.iter().position(|it| it.queue_flags.contains(both)).ok_or_else(|| lacks("graphics"))?;
         let offers = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         let (extensions, mut extension_names, extension_features) =
             Extensions::query(instance, physical, |name| offers(name) && options.allows(&name.to_string_lossy()));
         if options.window.is_some() {
             let swapchain = ash::khr::swapchain::NAME;
-            extension_names.push(offers(swapchain).then_some(swapchain).ok_or_else(|| lacks("a way to show pictures"))?);
+            extension_names
+                .push(offers(swapchain).then_some(swapchain).ok_or_else(|| lacks("a way to show pictures"))?);
         }
-        let local = memory.memory_heaps_as_slice().iter().filter(|it| it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let local =
+            memory.memory_heaps_as_slice().iter().filter(|it| it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let capabilities = Capabilities {
             kind: properties.device_type,
             limits: properties.limits,
@@ -188,7 +191,15 @@ impl Candidate {
             shader: shader_features(instance, physical, &core, &extensions, options),
             memory: local.map(|heap| heap.size).max().unwrap_or(0),
         };
-        Ok(Self { physical, name, queue_family: queue_family as u32, extension_names, extension_features, core, capabilities })
+        Ok(Self {
+            physical,
+            name,
+            queue_family: queue_family as u32,
+            extension_names,
+            extension_features,
+            core,
+            capabilities,
+        })
     }
 
     /// Orders devices, the best last.
@@ -209,7 +220,8 @@ fn shader_features(
     extensions: &Extensions,
     options: &Options,
 ) -> Features {
-    let (mut v12, mut v13) = (vk::PhysicalDeviceVulkan12Properties::default(), vk::PhysicalDeviceVulkan13Properties::default());
+    let (mut v12, mut v13) =
+        (vk::PhysicalDeviceVulkan12Properties::default(), vk::PhysicalDeviceVulkan13Properties::default());
     let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut v12).push_next(&mut v13);
     // SAFETY: the device has Vulkan 1.3, and so both structures.
     unsafe { instance.get_physical_device_properties2(physical, &mut all) };

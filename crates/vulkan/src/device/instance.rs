@@ -39,11 +39,16 @@ impl Instance {
             info = info.enabled_layer_names(&layers).push_next(&mut checks);
         }
         // SAFETY: everything that `info` points to outlives the call.
-        let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|error| match error {
-            vk::Result::ERROR_LAYER_NOT_PRESENT => SetupError::NoValidationLayer,
-            vk::Result::ERROR_INCOMPATIBLE_DRIVER => SetupError::NoDevice(vec!["no driver is installed".to_owned()]),
-            other => other.into(),
-        })?;
+        let raw =
+            unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|error| {
+                match error {
+                    vk::Result::ERROR_LAYER_NOT_PRESENT => SetupError::NoValidationLayer,
+                    vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
+                        SetupError::NoDevice(vec!["no driver is installed".to_owned()])
+                    }
+                    other => other.into(),
+                }
+            })?;
         let mut instance = Self { entry, raw, messenger: None, messages: Box::default() };
         if options.validate {
             use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
@@ -67,7 +72,9 @@ impl Instance {
         let messages = if self.messenger.is_some() { std::mem::take(&mut *self.messages.lock()) } else { Vec::new() };
         match messages.is_empty() {
             true => Ok(()),
-            false => Err(setebos_gpu::Error::Device(format!("Vulkan's validation layer says: {}", messages.join("\n")))),
+            false => {
+                Err(setebos_gpu::Error::Device(format!("Vulkan's validation layer says: {}", messages.join("\n"))))
+            }
         }
     }
 }

@@ -39,7 +39,9 @@ pub enum SetupError {
     #[error("Vulkan's validation layer is not installed. On Debian it is the package vulkan-validationlayers")]
     NoValidationLayer,
     /// The device cannot draw in the window.
-    #[error("{0} cannot show pictures on this display. Choose another device with SETEBOS_VULKAN_DEVICE, or run headless")]
+    #[error(
+        "{0} cannot show pictures on this display. Choose another device with SETEBOS_VULKAN_DEVICE, or run headless"
+    )]
     NoPresentation(String),
     /// The driver refused something.
     #[error("cannot start Vulkan: {0}")]
@@ -95,7 +97,8 @@ impl Device {
         }
         let mut best = candidates.into_iter().max_by_key(Candidate::merit).ok_or(SetupError::NoDevice(refusals))?;
 
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(best.queue_family).queue_priorities(&[1.0])];
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(best.queue_family).queue_priorities(&[1.0])];
         let names: Vec<_> = best.extension_names.iter().map(|name| name.as_ptr()).collect();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -115,7 +118,8 @@ impl Device {
             physical_device: best.physical,
             debug_settings: Default::default(),
             buffer_device_address: true,
-            allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20).with_max_device_memblock_size(256 << 20),
+            allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20)
+                .with_max_device_memblock_size(256 << 20),
         });
         let allocator = ManuallyDrop::new(Mutex::new(allocator.doing("set up its memory")?));
         tracing::info!("rendering on {}", best.name);
@@ -126,7 +130,8 @@ impl Device {
     /// What images of a format can be used for.
     pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
         // SAFETY: this only queries the device.
-        unsafe { self.instance.raw.get_physical_device_format_properties(self.physical, format) }.optimal_tiling_features
+        unsafe { self.instance.raw.get_physical_device_format_properties(self.physical, format) }
+            .optimal_tiling_features
     }
 
     /// The nearest number of samples that the device has, rounding up where it can.

@@ -98,27 +98,37 @@ impl Device {
     ) -> Result<Owned<vk::Pipeline>> {
         let module = self.new_shader(words)?;
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        let mut stage =
-            vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).module(*module).name(c"main");
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(*module)
+            .name(c"main");
         if let Some(size) = subgroup_size {
             required.required_subgroup_size = size;
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS).push_next(&mut required);
         }
         let info = vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DISPATCH_BASE);
         // SAFETY: the module and the layout are alive.
-        let made = unsafe { self.create_compute_pipelines(vk::PipelineCache::null(), &[info.stage(stage).layout(layout)], None) };
+        let made = unsafe {
+            self.create_compute_pipelines(vk::PipelineCache::null(), &[info.stage(stage).layout(layout)], None)
+        };
         Owned::new(self, made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
     }
 
-    pub fn new_graphics_pipeline(self: &Arc<Self>, info: vk::GraphicsPipelineCreateInfo<'_>) -> Result<Owned<vk::Pipeline>> {
+    pub fn new_graphics_pipeline(
+        self: &Arc<Self>,
+        info: vk::GraphicsPipelineCreateInfo<'_>,
+    ) -> Result<Owned<vk::Pipeline>> {
         // SAFETY: the lifetime of `info` keeps what it points to alive.
         let made = unsafe { self.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
         Owned::new(self, made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
     }
 
     /// A pool, and `N` command buffers from it.
-    pub fn new_command_buffers<const N: usize>(self: &Arc<Self>) -> Result<(Owned<vk::CommandPool>, [vk::CommandBuffer; N])> {
-        let pool = self.new_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(self.queue_family))?;
+    pub fn new_command_buffers<const N: usize>(
+        self: &Arc<Self>,
+    ) -> Result<(Owned<vk::CommandPool>, [vk::CommandBuffer; N])> {
+        let pool =
+            self.new_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(self.queue_family))?;
         let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(N as u32);
         // SAFETY: nobody else has the pool.
         let buffers = unsafe { self.allocate_command_buffers(&info) }.doing("allocate command buffers")?;
@@ -133,7 +143,12 @@ struct Memory {
 }
 
 impl Memory {
-    fn new(device: &Arc<Device>, mut requirements: vk::MemoryRequirements, location: Location, linear: bool) -> Result<Self> {
+    fn new(
+        device: &Arc<Device>,
+        mut requirements: vk::MemoryRequirements,
+        location: Location,
+        linear: bool,
+    ) -> Result<Self> {
         requirements.alignment = requirements.alignment.max(256);
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let description = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
@@ -161,13 +176,20 @@ impl Buffer {
     pub fn new(device: &Arc<Device>, size: u64, location: Location) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let transfers = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let usage = transfers | Usage::SHADER_DEVICE_ADDRESS | Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER;
+        let usage = transfers
+            | Usage::SHADER_DEVICE_ADDRESS
+            | Usage::STORAGE_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::INDIRECT_BUFFER;
         let raw = device.new_raw_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage))?;
         // SAFETY: the buffer is new, and is bound once, to memory that meets its requirements.
         unsafe {
             let memory = Memory::new(device, device.get_buffer_memory_requirements(*raw), location, true)?;
-            device.bind_buffer_memory(*raw, memory.allocation.memory(), memory.allocation.offset()).doing("bind memory")?;
-            let address = DeviceAddress(device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(*raw)));
+            device
+                .bind_buffer_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
+                .doing("bind memory")?;
+            let address =
+                DeviceAddress(device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(*raw)));
             Ok(Self { raw, address, size, memory })
         }
     }
@@ -194,13 +216,19 @@ impl Image {
         // SAFETY: the image is new, and is bound once, to memory that meets its requirements.
         unsafe {
             let memory = Memory::new(device, device.get_image_memory_requirements(*raw), Location::GpuOnly, false)?;
-            device.bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset()).doing("bind memory")?;
+            device
+                .bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
+                .doing("bind memory")?;
             Ok(Self { raw, memory })
         }
     }
 
     /// The description of a 2D image with one level.
-    pub fn flat(format: vk::Format, [width, height]: [u32; 2], usage: vk::ImageUsageFlags) -> vk::ImageCreateInfo<'static> {
+    pub fn flat(
+        format: vk::Format,
+        [width, height]: [u32; 2],
+        usage: vk::ImageUsageFlags,
+    ) -> vk::ImageCreateInfo<'static> {
         vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)

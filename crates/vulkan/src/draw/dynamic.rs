@@ -36,9 +36,14 @@ pub(super) const STATES: &[DynamicState] = &[
 
 /// The part of a scissor that lies within a pass.
 pub(super) fn scissor(scissor: Rectangle, area: vk::Extent2D) -> vk::Rect2D {
-    let Rectangle { start: [x, y], end } = Rectangle { start: [0; 2], end: [area.width as i32, area.height as i32] }.intersect(scissor);
+    let Rectangle { start: [x, y], end } =
+        Rectangle { start: [0; 2], end: [area.width as i32, area.height as i32] }.intersect(scissor);
     let extent = vk::Extent2D { width: (end[0] - x) as u32, height: (end[1] - y) as u32 };
-    if extent.width == 0 || extent.height == 0 { vk::Rect2D::default() } else { vk::Rect2D { offset: vk::Offset2D { x, y }, extent } }
+    if extent.width == 0 || extent.height == 0 {
+        vk::Rect2D::default()
+    } else {
+        vk::Rect2D { offset: vk::Offset2D { x, y }, extent }
+    }
 }
 
 fn unit(value: f32) -> f32 {
@@ -48,7 +53,8 @@ fn unit(value: f32) -> f32 {
 /// Vulkan's form of a viewport, unless nothing can be drawn in it.
 fn viewport(viewport: &Viewport, raster: &Raster, can: &Capabilities, stats: &mut Stats) -> Option<vk::Viewport> {
     let (Viewport { scale, offset, .. }, limits) = (viewport, &can.limits);
-    let (mut start, mut size) = ([offset[0] - scale[0].abs(), offset[1] - scale[1]], [2.0 * scale[0].abs(), 2.0 * scale[1]]);
+    let (mut start, mut size) =
+        ([offset[0] - scale[0].abs(), offset[1] - scale[1]], [2.0 * scale[0].abs(), 2.0 * scale[1]]);
     if raster.window_space {
         (start, size) = ([offset[0], offset[1]], [WINDOW_SIDE; 2]);
     }
@@ -82,12 +88,17 @@ fn bias_constant(bias: &DepthBias, host_format: vk::Format, guest_format: Option
 
 /// The operations and the one reference that stand for a face's, which may use two values.
 fn stencil(face: &StencilFace, stats: &mut Stats) -> ([vk::StencilOp; 3], u8) {
-    let replaced = face.operations.iter().find_map(|it| if let StencilOperation::Replace(value @ 1..) = it { Some(*value) } else { None });
+    let replaced = face
+        .operations
+        .iter()
+        .find_map(|it| if let StencilOperation::Replace(value @ 1..) = it { Some(*value) } else { None });
     let compared = if let 0 | 7 = face.comparison { 0 } else { face.compare_mask };
     let reference = replaced.map_or(face.reference, |value| face.reference & compared | value & !compared);
     let writes = |value: u8| (value ^ reference) & face.write_mask == 0;
     let operations = face.operations.map(|operation| match operation {
-        StencilOperation::Keep | StencilOperation::AddClamped(0) | StencilOperation::AddWrapped(0) => vk::StencilOp::KEEP,
+        StencilOperation::Keep | StencilOperation::AddClamped(0) | StencilOperation::AddWrapped(0) => {
+            vk::StencilOp::KEEP
+        }
         StencilOperation::Replace(0) => vk::StencilOp::ZERO,
         StencilOperation::Replace(value) if writes(value) => vk::StencilOp::REPLACE,
         StencilOperation::Reference if writes(face.reference) => vk::StencilOp::REPLACE,
@@ -159,12 +170,19 @@ impl Drawing {
         }
         let cull = vk::CullModeFlags::from_raw(u32::from(raster.cull[0]) | u32::from(raster.cull[1]) << 1);
         let bias = raster.bias.unwrap_or_default();
-        let constant = bias_constant(&bias, self.targets.depth.as_ref().map(|it| it.format).unwrap_or_default(), self.targets.depth_format);
+        let constant = bias_constant(
+            &bias,
+            self.targets.depth.as_ref().map(|it| it.format).unwrap_or_default(),
+            self.targets.depth_format,
+        );
         let width = if can.features.wide_lines == vk::TRUE { raster.line_width.max(1.0) } else { 1.0 };
         // SAFETY: the buffer is recording.
         unsafe {
             device.cmd_set_cull_mode(commands, cull);
-            device.cmd_set_front_face(commands, if raster.clockwise { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE });
+            device.cmd_set_front_face(
+                commands,
+                if raster.clockwise { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE },
+            );
             device.cmd_set_line_width(commands, width);
             device.cmd_set_depth_bias_enable(commands, raster.bias.is_some());
             device.cmd_set_depth_bias(commands, constant, bias.clamp, bias.slope);
@@ -173,7 +191,8 @@ impl Drawing {
 
     fn record_depth_stencil(&self, Recorder { device, stats, .. }: &mut Recorder, commands: vk::CommandBuffer) {
         let (state, attachments) = (&self.state.depth_stencil, &self.targets.attachments);
-        let (has_depth, has_stencil) = (attachments.depth != vk::ImageView::null(), attachments.stencil != vk::ImageView::null());
+        let (has_depth, has_stencil) =
+            (attachments.depth != vk::ImageView::null(), attachments.stencil != vk::ImageView::null());
         let comparison = |value: u32| vk::CompareOp::from_raw(value as i32);
         let mut bounds = state.bounds.filter(|_| has_depth);
         if device.capabilities.features.depth_bounds == vk::FALSE && bounds.take().is_some() {
@@ -188,7 +207,10 @@ impl Drawing {
             device.cmd_set_depth_bounds_test_enable(commands, bounds.is_some());
             device.cmd_set_depth_bounds(commands, least, most);
             device.cmd_set_stencil_test_enable(commands, has_stencil && state.stencil.is_some());
-            for (side, face) in [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK].into_iter().zip(state.stencil.unwrap_or_default()) {
+            for (side, face) in [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK]
+                .into_iter()
+                .zip(state.stencil.unwrap_or_default())
+            {
                 let ([fail, pass, depth_fail], reference) = stencil(&face, stats);
                 device.cmd_set_stencil_op(commands, side, fail, pass, depth_fail, comparison(face.comparison));
                 device.cmd_set_stencil_compare_mask(commands, side, face.compare_mask.into());

@@ -83,11 +83,18 @@ impl Rewriter<'_> {
 
 impl Geometry {
     #[inline]
-    pub fn new(resources: &mut Resources, registers: &Registers, raster: &Raster, draw: &Draw, scratch: &mut Vec<u32>) -> Result<Self> {
+    pub fn new(
+        resources: &mut Resources,
+        registers: &Registers,
+        raster: &Raster,
+        draw: &Draw,
+        scratch: &mut Vec<u32>,
+    ) -> Result<Self> {
         let all_ones = draw.indices.map_or(0, |indices| u32::MAX >> (32 - 8 * indices.index_bytes));
         let reset = registers[GE_MULTI_PRIM_IB_RESET_EN];
         let compared = if flag(reset, 1) { u32::MAX } else { all_ones };
-        let restart = (flag(reset, 0) && draw.indices.is_some()).then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared);
+        let restart =
+            (flag(reset, 0) && draw.indices.is_some()).then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared);
         let (needed, vertex_offset) = match draw.arguments {
             DrawArguments::Direct { count, instances } => {
                 Error::check_limit("the number of vertices", u64::from(count) * u64::from(instances), MAX_VERTICES)?;
@@ -98,15 +105,20 @@ impl Geometry {
                 (None, 0)
             }
         };
-        let usable = |it: IndexBuffer| it.index_bytes > 1 && it.address.is_aligned(it.index_bytes.into()) && it.length >= needed.unwrap_or(1);
-        let native = topology::native(raster.topology)
-            .filter(|&(_, can_restart)| restart.is_none_or(|index| can_restart && index == all_ones) && draw.indices.is_none_or(usable));
+        let usable = |it: IndexBuffer| {
+            it.index_bytes > 1 && it.address.is_aligned(it.index_bytes.into()) && it.length >= needed.unwrap_or(1)
+        };
+        let native = topology::native(raster.topology).filter(|&(_, can_restart)| {
+            restart.is_none_or(|index| can_restart && index == all_ones) && draw.indices.is_none_or(usable)
+        });
 
         let Some((topology, _)) = native else {
             scratch.clear();
             let mut rewriter = Rewriter { raster, indices: draw.indices, restart, out: scratch };
             let counts = match draw.arguments {
-                DrawArguments::Direct { count, instances } => Counts::Direct { count: rewriter.append(resources, 0, count)?, instances, vertex_offset },
+                DrawArguments::Direct { count, instances } => {
+                    Counts::Direct { count: rewriter.append(resources, 0, count)?, instances, vertex_offset }
+                }
                 DrawArguments::Indirect(draws) => rewriter.indirect(resources, &draws)?,
             };
             // An empty buffer could not be bound.
@@ -117,13 +129,17 @@ impl Geometry {
         let indices = draw.indices.map(|IndexBuffer { address, length, index_bytes }| {
             let size = u64::from(needed.unwrap_or(length)) * u64::from(index_bytes);
             match resources.reach(BufferRequest { address, size, written: false })? {
-                (_, reached) if reached == 0 || needed.is_some() && reached < size => Err(Error::Unmapped { address, size }),
+                (_, reached) if reached == 0 || needed.is_some() && reached < size => {
+                    Err(Error::Unmapped { address, size })
+                }
                 (slice, _) => Ok((slice, if index_bytes == 2 { vk::IndexType::UINT16 } else { vk::IndexType::UINT32 })),
             }
         });
         let counts = match draw.arguments {
             DrawArguments::Direct { count, instances } => Counts::Direct { count, instances, vertex_offset },
-            DrawArguments::Indirect(draws) => Self::indirect(resources, &draws, if indices.is_some() { 20 } else { 16 })?,
+            DrawArguments::Indirect(draws) => {
+                Self::indirect(resources, &draws, if indices.is_some() { 20 } else { 16 })?
+            }
         };
         Ok(Self { topology, restart: restart.is_some(), indices: indices.transpose()?, counts })
     }
@@ -133,7 +149,8 @@ impl Geometry {
         if stride < size || !GuestAddr(draws.address.0 | u64::from(stride)).is_aligned(4) {
             return Err(Error::Malformed("the arguments of indirect draws overlap or are not aligned"));
         }
-        let arguments = resources.readable(draws.address, u64::from(draws.count.saturating_sub(1)) * u64::from(stride) + u64::from(size))?;
+        let arguments = resources
+            .readable(draws.address, u64::from(draws.count.saturating_sub(1)) * u64::from(stride) + u64::from(size))?;
         let count = draws.count_address.map(|address| resources.readable(address, 4)).transpose()?;
         Ok(Counts::Indirect { arguments, draws: draws.count, stride, count })
     }
@@ -148,16 +165,23 @@ impl Geometry {
                 device.cmd_bind_index_buffer(commands, slice.buffer, slice.offset, kind);
             }
             match (&self.counts, self.indices.is_some()) {
-                (&Counts::Direct { count, instances, vertex_offset }, false) => device.cmd_draw(commands, count, instances, vertex_offset, 0),
+                (&Counts::Direct { count, instances, vertex_offset }, false) => {
+                    device.cmd_draw(commands, count, instances, vertex_offset, 0)
+                }
                 (&Counts::Direct { count, instances, vertex_offset }, true) => {
                     device.cmd_draw_indexed(commands, count, instances, 0, vertex_offset as i32, 0);
                 }
-                (&Counts::Indirect { arguments: Slice { buffer, offset, .. }, draws, stride, count }, indexed) => match (count, indexed) {
-                    (None, false) => device.cmd_draw_indirect(commands, buffer, offset, draws, stride),
-                    (None, true) => device.cmd_draw_indexed_indirect(commands, buffer, offset, draws, stride),
-                    (Some(it), false) => device.cmd_draw_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride),
-                    (Some(it), true) => device.cmd_draw_indexed_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride),
-                },
+                (&Counts::Indirect { arguments: Slice { buffer, offset, .. }, draws, stride, count }, indexed) => {
+                    match (count, indexed) {
+                        (None, false) => device.cmd_draw_indirect(commands, buffer, offset, draws, stride),
+                        (None, true) => device.cmd_draw_indexed_indirect(commands, buffer, offset, draws, stride),
+                        (Some(it), false) => device
+                            .cmd_draw_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride),
+                        (Some(it), true) => device.cmd_draw_indexed_indirect_count(
+                            commands, buffer, offset, it.buffer, it.offset, draws, stride,
+                        ),
+                    }
+                }
             }
         }
     }

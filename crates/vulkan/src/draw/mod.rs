@@ -65,9 +65,23 @@ pub(crate) struct Drawing {
 
 impl Default for Drawing {
     fn default() -> Self {
-        let (state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices) = Default::default();
+        let (state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices) =
+            Default::default();
         let (unread, unrecorded) = (Dirty::all(), Dirty::all());
-        Self { unread, unrecorded, state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices }
+        Self {
+            unread,
+            unrecorded,
+            state,
+            targets,
+            shaders,
+            pipelines,
+            key,
+            pipeline,
+            recorded,
+            barrier,
+            hazards,
+            indices,
+        }
     }
 }
 
@@ -76,7 +90,13 @@ impl Drawing {
         self.barrier = true;
     }
 
-    pub fn draw(&mut self, resources: &mut Resources, programs: &mut Programs, registers: &mut Registers, draw: &Draw) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        resources: &mut Resources,
+        programs: &mut Programs,
+        registers: &mut Registers,
+        draw: &Draw,
+    ) -> Result<()> {
         self.unread |= registers.take_dirty();
         let registers = &*registers;
         if let DrawArguments::Direct { count: 0, .. } = draw.arguments {
@@ -127,7 +147,13 @@ impl Drawing {
         self.record_state(recorder, commands, &geometry);
         recorder.count_samples(counts_samples);
         let pixel_table = pixel.map_or(0, |pixel| pixel.table);
-        recorder.push(&PushConstants { table: vertex.table, pixel_table, globals, lds: planes, ..PushConstants::default() });
+        recorder.push(&PushConstants {
+            table: vertex.table,
+            pixel_table,
+            globals,
+            lds: planes,
+            ..PushConstants::default()
+        });
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
         unsafe { geometry.record(&recorder.device, commands) };
         recorder.stats.draws += 1;
@@ -156,7 +182,8 @@ impl Drawing {
         if changed.contains(Dirty::BLEND) {
             let dual_source = state.blending.dual_source();
             state.blending = Blending::read(registers)?;
-            changed.set(Dirty::PROGRAMS, changed.contains(Dirty::PROGRAMS) || dual_source != state.blending.dual_source());
+            changed
+                .set(Dirty::PROGRAMS, changed.contains(Dirty::PROGRAMS) || dual_source != state.blending.dual_source());
         }
         if changed.contains(Dirty::DEPTH_STENCIL) {
             state.depth_stencil = DepthStencil::read(registers);
@@ -186,25 +213,32 @@ impl Drawing {
         registers: &Registers,
         draw: &Draw,
     ) -> Result<(BoundStage, Option<BoundStage>)> {
-        let [vertex_data, pixel_data] = [registers::SPI_SHADER_USER_DATA_GS, registers::SPI_SHADER_USER_DATA_PS].map(|it| registers.slice(it));
+        let [vertex_data, pixel_data] =
+            [registers::SPI_SHADER_USER_DATA_GS, registers::SPI_SHADER_USER_DATA_PS].map(|it| registers.slice(it));
         let (shaders, raster) = (&mut self.shaders, &self.state.raster);
         if shaders.epoch != programs.epoch {
             shaders.vertex = None;
         }
-        if shaders.vertex.is_none() || self.unread.contains(Dirty::PROGRAMS) || shaders.pixel.is_some_and(|it| programs.makes_calls(it.1)) {
+        if shaders.vertex.is_none()
+            || self.unread.contains(Dirty::PROGRAMS)
+            || shaders.pixel.is_some_and(|it| programs.makes_calls(it.1))
+        {
             shaders.pixel = match state::pixel_stage(registers, raster, self.targets.attachments.color_count > 0) {
                 Some((entry, mut stage)) => {
-                    (stage.targets, stage.dual_source) = (self.targets.exports(registers), self.state.blending.dual_source());
+                    (stage.targets, stage.dual_source) =
+                        (self.targets.exports(registers), self.state.blending.dual_source());
                     Some((entry, programs.find(resources, entry, Stage::Pixel(stage), pixel_data)?))
                 }
                 None => None,
             };
         }
-        let pixel = shaders.pixel.map(|(entry, shader)| programs.bind(resources, shader, entry, pixel_data)).transpose()?;
+        let pixel =
+            shaders.pixel.map(|(entry, shader)| programs.bind(resources, shader, entry, pixel_data)).transpose()?;
 
         let (entry, mut stage) = state::vertex_stage(registers, raster)?;
         stage.required_parameters = pixel.map_or(0, |pixel| programs.module(pixel.variant).interface.inputs);
-        stage.remap_depth = raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
+        stage.remap_depth =
+            raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
         if let DrawArguments::Indirect(draws) = draw.arguments {
             stage.indirect = draws.user_data;
         }
@@ -231,11 +265,13 @@ impl Drawing {
         geometry: &Geometry,
     ) -> Result<()> {
         let shaders = (vertex.variant, pixel.map(|pixel| pixel.variant));
-        let fixed_changed = self.unrecorded.intersects(Dirty::TARGETS | Dirty::BLEND | Dirty::RASTER | Dirty::VIEWPORTS);
+        let fixed_changed =
+            self.unrecorded.intersects(Dirty::TARGETS | Dirty::BLEND | Dirty::RASTER | Dirty::VIEWPORTS);
         if fixed_changed {
             let (raster, mirror) = (&self.state.raster, self.state.viewports[0].scale[0] < 0.0);
             let rectangles = raster.topology == Topology::Rectangles;
-            let fixup = Fixup { rectangles, window_space: raster.window_space, mirror, clip_planes: raster.clip_planes };
+            let fixup =
+                Fixup { rectangles, window_space: raster.window_space, mirror, clip_planes: raster.clip_planes };
             self.key = PipelineKey::new(&resources.recorder.device, &self.state, &self.targets, fixup);
         }
         if fixed_changed || shaders != self.key.shaders || self.pipeline == vk::Pipeline::null() {

@@ -46,12 +46,16 @@ impl PipelineKey {
     pub fn new(device: &Device, state: &State, targets: &BoundTargets, fixup: Fixup) -> Self {
         let (raster, attachments) = (&state.raster, &targets.attachments);
         let color = |slot: usize| {
-            let (Some(bound), Some(target)) = (&targets.colors[slot], &state.targets.colors[slot]) else { return ColorKey::default() };
+            let (Some(bound), Some(target)) = (&targets.colors[slot], &state.targets.colors[slot]) else {
+                return ColorKey::default();
+            };
             let blend = state.blending.targets[slot].filter(|_| bound.can_blend && bound.number == NumberType::Float);
             let blend = blend.map(|blend| adapt(blend, bound, target.opaque));
             ColorKey { format: bound.attachment.format, write_mask: bound.write_mask, blend }
         };
-        let format_if = |view: vk::ImageView| targets.depth.as_ref().filter(|it| it.view == view).map(|it| it.format).unwrap_or_default();
+        let format_if = |view: vk::ImageView| {
+            targets.depth.as_ref().filter(|it| it.view == view).map(|it| it.format).unwrap_or_default()
+        };
         let guest_samples = state.targets.samples.max(1);
         let covers = |sample: &u32| raster.sample_mask >> (sample * guest_samples / targets.samples) & 1 != 0;
         let colors: smallvec::SmallVec<_> = (0..attachments.color_count).map(color).collect();
@@ -90,8 +94,8 @@ fn adapt(mut blend: Blend, bound: &BoundColor, opaque: bool) -> Blend {
         InverseTargetAlpha | SourceAlphaSaturate if opaque => Zero,
         other => other,
     };
-    let adapted = |it: BlendFormula| BlendFormula { source: factor(it.source), target: factor(it.target), ..it };
-    blend.color = adapted(if alpha_only { blend.alpha } else { blend.color });
+    let color = if alpha_only { blend.alpha } else { blend.color };
+    blend.color = BlendFormula { source: factor(color.source), target: factor(color.target), ..color };
     blend
 }
 
@@ -144,7 +148,13 @@ pub(super) struct Pipelines(FxHashMap<PipelineKey, Owned<vk::Pipeline>>);
 
 impl Pipelines {
     /// The pipeline for a key. `topology` is any that makes the key's kind of primitive.
-    pub fn find(&mut self, recorder: &mut Recorder, programs: &Programs, key: &PipelineKey, topology: vk::PrimitiveTopology) -> Result<vk::Pipeline> {
+    pub fn find(
+        &mut self,
+        recorder: &mut Recorder,
+        programs: &Programs,
+        key: &PipelineKey,
+        topology: vk::PrimitiveTopology,
+    ) -> Result<vk::Pipeline> {
         if let Some(pipeline) = self.0.get(key) {
             return Ok(**pipeline);
         }
@@ -154,7 +164,11 @@ impl Pipelines {
     }
 }
 
-fn modules(recorder: &Recorder, programs: &Programs, key: &PipelineKey) -> Result<Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>> {
+fn modules(
+    recorder: &Recorder,
+    programs: &Programs,
+    key: &PipelineKey,
+) -> Result<Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>> {
     let (device, vertex) = (&recorder.device, programs.module(key.shaders.0));
     let (mut modules, mut words) = (Vec::new(), vertex.words.clone());
     if key.fixup != Fixup::default() {
@@ -172,7 +186,12 @@ fn modules(recorder: &Recorder, programs: &Programs, key: &PipelineKey) -> Resul
 }
 
 #[cold]
-fn create(recorder: &mut Recorder, programs: &Programs, key: &PipelineKey, topology: vk::PrimitiveTopology) -> Result<Owned<vk::Pipeline>> {
+fn create(
+    recorder: &mut Recorder,
+    programs: &Programs,
+    key: &PipelineKey,
+    topology: vk::PrimitiveTopology,
+) -> Result<Owned<vk::Pipeline>> {
     let extensions = recorder.device.capabilities.extensions;
     let modules = modules(recorder, programs, key)?;
     let stage = vk::PipelineShaderStageCreateInfo::default().name(c"main");
@@ -191,7 +210,8 @@ fn create(recorder: &mut Recorder, programs: &Programs, key: &PipelineKey, topol
     };
     let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(key.depth_clip);
     let last = vk::ProvokingVertexModeEXT::LAST_VERTEX;
-    let mut provoking = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default().provoking_vertex_mode(last);
+    let mut provoking =
+        vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default().provoking_vertex_mode(last);
     let (pattern, factor) = key.line_stipple.unwrap_or((u16::MAX, 1));
     let mut lines = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
         .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM)
@@ -210,7 +230,11 @@ fn create(recorder: &mut Recorder, programs: &Programs, key: &PipelineKey, topol
         true => recorder.stats.warn("the device takes flat inputs from the first vertex only"),
         false => {}
     }
-    if key.primitives.min(key.polygon_fill) == Fill::Lines && key.samples == 1 && !key.alpha_to_coverage && extensions.line_rasterization {
+    if key.primitives.min(key.polygon_fill) == Fill::Lines
+        && key.samples == 1
+        && !key.alpha_to_coverage
+        && extensions.line_rasterization
+    {
         raster = raster.push_next(&mut lines);
     } else if key.line_stipple.is_some() {
         recorder.stats.warn("a line was drawn without its stipple");
@@ -222,15 +246,19 @@ fn create(recorder: &mut Recorder, programs: &Programs, key: &PipelineKey, topol
         .sample_shading_enable(key.shaded_samples > 1)
         .min_sample_shading(key.shaded_samples as f32 / key.samples as f32)
         .sample_mask(&sample_mask)
-        .alpha_to_coverage_enable(key.alpha_to_coverage && key.shaders.1.is_some_and(|it| programs.module(it).interface.outputs & 1 != 0));
+        .alpha_to_coverage_enable(
+            key.alpha_to_coverage && key.shaders.1.is_some_and(|it| programs.module(it).interface.outputs & 1 != 0),
+        );
 
     // A target that no shader writes keeps its value.
     let written = key.shaders.1.map_or(0, |pixel| programs.module(pixel).interface.outputs);
-    let color = |(slot, color): (usize, &ColorKey)| if written >> slot & 1 != 0 { color.state() } else { Default::default() };
+    let color =
+        |(slot, color): (usize, &ColorKey)| if written >> slot & 1 != 0 { color.state() } else { Default::default() };
     let blends: Vec<_> = key.colors.iter().enumerate().map(color).collect();
     // Vulkan numbers its logic operations by the same truth table, read from the other end.
     let logic = vk::LogicOp::from_raw((key.logic.unwrap_or(0).reverse_bits() >> 4).into());
-    let blending = vk::PipelineColorBlendStateCreateInfo::default().logic_op_enable(key.logic.is_some()).logic_op(logic);
+    let blending =
+        vk::PipelineColorBlendStateCreateInfo::default().logic_op_enable(key.logic.is_some()).logic_op(logic);
     let formats: Vec<_> = key.colors.iter().map(|color| color.format).collect();
     let mut rendering = vk::PipelineRenderingCreateInfo::default()
         .color_attachment_formats(&formats)

@@ -97,10 +97,15 @@ impl BoundTargets {
             (end.clamp(1, 16384) as u32).next_multiple_of(BARE_AREA_STEP)
         };
         let sizes = self.all().map(|attachment| attachment.size);
-        let [width, height, layers] = sizes.reduce(|a, b| [0, 1, 2].map(|axis| a[axis].min(b[axis]))).unwrap_or_else(|| [bare(0), bare(1), 1]);
-        let plane = |index: usize| self.depth.as_ref().filter(|it| it.planes[index].is_some()).map(|it| it.view).unwrap_or_default();
+        let [width, height, layers] =
+            sizes.reduce(|a, b| [0, 1, 2].map(|axis| a[axis].min(b[axis]))).unwrap_or_else(|| [bare(0), bare(1), 1]);
+        let plane = |index: usize| {
+            self.depth.as_ref().filter(|it| it.planes[index].is_some()).map(|it| it.view).unwrap_or_default()
+        };
         self.attachments = Attachments {
-            colors: std::array::from_fn(|slot| self.colors[slot].as_ref().map(|it| it.attachment.view).unwrap_or_default()),
+            colors: std::array::from_fn(|slot| {
+                self.colors[slot].as_ref().map(|it| it.attachment.view).unwrap_or_default()
+            }),
             color_count: self.colors.iter().rposition(Option::is_some).map_or(0, |last| last + 1),
             depth: plane(0),
             stencil: plane(1),
@@ -126,8 +131,12 @@ impl BoundTargets {
         }
         let still_fresh = self.fresh_at == Some(resources.version());
         let colors = self.colors.iter().flatten().map(|color| (&color.attachment, 0));
-        for (attachment, plane) in colors.chain(self.depth.iter().flat_map(|it| (0..2).filter(|&plane| writes[plane]).map(move |plane| (it, plane)))) {
-            attachment.planes[plane].iter().try_for_each(|selection| resources.claim_image(attachment.image, selection))?;
+        for (attachment, plane) in colors
+            .chain(self.depth.iter().flat_map(|it| (0..2).filter(|&plane| writes[plane]).map(move |plane| (it, plane))))
+        {
+            attachment.planes[plane]
+                .iter()
+                .try_for_each(|selection| resources.claim_image(attachment.image, selection))?;
         }
         self.claimed_at = Some((resources.version(), writes));
         self.fresh_at = still_fresh.then(|| resources.version());
@@ -141,7 +150,8 @@ impl BoundTargets {
         let mut exports = [None; 8];
         for (export, slot) in used(registers[SPI_SHADER_COL_FORMAT]).zip(used(registers[CB_SHADER_MASK])) {
             let color: &Option<BoundColor> = &self.colors[slot];
-            exports[export] = color.as_ref().map(|it| ColorTarget { location: slot as u8, number: it.number, swizzle: it.swizzle });
+            exports[export] =
+                color.as_ref().map(|it| ColorTarget { location: slot as u8, number: it.number, swizzle: it.swizzle });
         }
         exports
     }
@@ -149,7 +159,9 @@ impl BoundTargets {
 
 /// Averages the samples of target 0 into target 1, within the scissor.
 pub(super) fn resolve(resources: &mut Resources, state: &State) -> Result<()> {
-    let [Some(from), Some(to), ..] = &state.targets.colors else { return Err(Error::Malformed("a resolve needs two targets")) };
+    let [Some(from), Some(to), ..] = &state.targets.colors else {
+        return Err(Error::Malformed("a resolve needs two targets"));
+    };
     // The hardware takes both to have the first one's format.
     let to = state::ColorTarget { format: from.format, channels: from.channels, ..to.clone() };
     if to.plane.surface.element_bytes != from.plane.surface.element_bytes || to.plane.surface.samples > 1 {
@@ -165,8 +177,13 @@ pub(super) fn resolve(resources: &mut Resources, state: &State) -> Result<()> {
         return Ok(());
     }
     to.planes.iter().flatten().try_for_each(|selection| resources.claim_image(to.image, selection))?;
-    let mode = if host.number == NumberType::Float { vk::ResolveModeFlags::AVERAGE } else { vk::ResolveModeFlags::SAMPLE_ZERO };
-    let mut pass = Attachments { color_count: 1, resolve: Some((to.view, mode)), area, layers, ..Attachments::default() };
+    let mode = if host.number == NumberType::Float {
+        vk::ResolveModeFlags::AVERAGE
+    } else {
+        vk::ResolveModeFlags::SAMPLE_ZERO
+    };
+    let mut pass =
+        Attachments { color_count: 1, resolve: Some((to.view, mode)), area, layers, ..Attachments::default() };
     pass.colors[0] = from.view;
     resources.recorder.pass(&pass);
     resources.recorder.end_pass();

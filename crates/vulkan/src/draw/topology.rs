@@ -41,8 +41,12 @@ pub(super) fn assemble(topology: Topology, last: bool, run: &[u32], out: &mut Ve
         Topology::LineStripAdjacent => emit(4, 1, &|_| &[1, 2]),
         Topology::Triangles | Topology::Rectangles => emit(3, 3, &|_| &[0, 1, 2]),
         Topology::TrianglesAdjacent => emit(6, 6, &|_| &[0, 2, 4]),
-        Topology::TriangleStrip => emit(3, 1, &|number| [&[0, 1, 2], if last { &[1, 0, 2] } else { &[0, 2, 1] }][number % 2]),
-        Topology::TriangleStripAdjacent => emit(6, 2, &|number| [&[0, 2, 4], if last { &[2, 0, 4] } else { &[0, 4, 2] }][number % 2]),
+        Topology::TriangleStrip => {
+            emit(3, 1, &|number| [&[0, 1, 2], if last { &[1, 0, 2] } else { &[0, 2, 1] }][number % 2])
+        }
+        Topology::TriangleStripAdjacent => {
+            emit(6, 2, &|number| [&[0, 2, 4], if last { &[2, 0, 4] } else { &[0, 4, 2] }][number % 2])
+        }
         Topology::Quads => emit(4, 4, &|_| if last { &[0, 1, 3, 1, 2, 3] } else { &[0, 1, 2, 0, 2, 3] }),
         Topology::QuadStrip => emit(4, 2, &|_| if last { &[0, 1, 3, 2, 0, 3] } else { &[0, 1, 3, 0, 3, 2] }),
         Topology::TriangleFan | Topology::Polygon => {
@@ -80,7 +84,7 @@ mod tests {
     #[test]
     fn incomplete_primitives_are_dropped() {
         assert_eq!(assembled(Topology::Quads, false, 7), [0, 1, 2, 0, 2, 3]);
-        assert_eq!(assembled(Topology::LineLoop, false, 1), []);
-        assert_eq!(assembled(Topology::TriangleFan, true, 2), []);
+        assert_eq!(assembled(Topology::LineLoop, false, 1), [0_u32; 0]);
+        assert_eq!(assembled(Topology::TriangleFan, true, 2), [0_u32; 0]);
     }
 }

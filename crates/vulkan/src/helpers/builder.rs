@@ -81,7 +81,8 @@ impl Shader {
         builder.memory_model(spirv::AddressingModel::PhysicalStorageBuffer64, spirv::MemoryModel::GLSL450);
         let (glsl, void) = (builder.ext_inst_import("GLSL.std.450"), builder.type_void());
         let signature = builder.type_function(void, []);
-        let main = builder.begin_function(void, None, spirv::FunctionControl::NONE, signature).expect("no function is open");
+        let main =
+            builder.begin_function(void, None, spirv::FunctionControl::NONE, signature).expect("no function is open");
         builder.begin_block(None).expect("a function is open");
         let shader = Self { builder: builder.into(), interface: RefCell::default(), model, main, glsl };
         use Capability::*;
@@ -269,7 +270,8 @@ impl Shader {
     /// Writes a texel of a 2D view among the heap's storage images.
     pub fn write_texel(&self, index: Value<'_>, position: Value<'_>, sample: Option<Value<'_>>, texel: Value<'_>) {
         self.require(&[Capability::StorageImageWriteWithoutFormat]);
-        let image = self.heap_image(HeapImage { scalar: texel.ty.0, multisampled: sample.is_some(), storage: true }, index);
+        let image =
+            self.heap_image(HeapImage { scalar: texel.ty.0, multisampled: sample.is_some(), storage: true }, index);
         let operands = [image, position.operand(), texel.operand()].into_iter().chain(Self::sample_operands(sample));
         self.statement(Op::ImageWrite, operands.collect());
     }
@@ -279,7 +281,11 @@ impl<'a> Variable<'a> {
     fn pointer(self, indices: &[Value<'_>]) -> Operand {
         let ty = self.shader.pointer_type(self.class, self.shader.type_id(self.ty));
         let operands = [Operand::IdRef(self.id)].into_iter().chain(indices.iter().map(Value::operand));
-        Operand::IdRef(if indices.is_empty() { self.id } else { self.shader.emit(Op::AccessChain, Some(ty), operands.collect()) })
+        Operand::IdRef(if indices.is_empty() {
+            self.id
+        } else {
+            self.shader.emit(Op::AccessChain, Some(ty), operands.collect())
+        })
     }
 
     pub fn load(self, indices: &[Value<'_>]) -> Value<'a> {

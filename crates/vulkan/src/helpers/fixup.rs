@@ -74,7 +74,9 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
         s.require(&[Capability::GeometryPointSize]);
         varyings.push(through(Port::BuiltIn(BuiltIn::PointSize), Type::F32));
     }
-    for (built_in, count) in [(BuiltIn::ClipDistance, interface.clip_distances), (BuiltIn::CullDistance, interface.cull_distances)] {
+    for (built_in, count) in
+        [(BuiltIn::ClipDistance, interface.clip_distances), (BuiltIn::CullDistance, interface.cull_distances)]
+    {
         if let (port, count @ 1..) = (Port::BuiltIn(built_in), count.into()) {
             let (from, to) = (s.input(port, Type::F32, &[inputs, count]), s.output(port, Type::F32, &[count]));
             varyings.extend((0..count).map(|index| Varying(from, to, Some(index))));
@@ -89,7 +91,8 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
     let primitive = Port::BuiltIn(BuiltIn::PrimitiveId);
     per_primitive.push((s.output(primitive, Type::U32, &[]), s.input(primitive, Type::U32, &[]).load(&[])));
     let planes = clip_planes(&s, fixup.clip_planes);
-    let distances = (!planes.is_empty()).then(|| s.output(Port::BuiltIn(BuiltIn::ClipDistance), Type::F32, &[planes.len() as u32]));
+    let distances =
+        (!planes.is_empty()).then(|| s.output(Port::BuiltIn(BuiltIn::ClipDistance), Type::F32, &[planes.len() as u32]));
 
     let corner = fixup.rectangles.then(|| right_angle(&s, position.0));
     for vertex in 0..outputs {
@@ -109,7 +112,10 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
 
 fn clip_planes(s: &Shader, mask: u8) -> Vec<Value<'_>> {
     let table = (mask != 0).then(|| s.pushed_address(offset_of!(PushConstants, lds)));
-    (0..6).filter(|plane| mask >> plane & 1 != 0).filter_map(|plane| Some(table?.field(plane * 16, Type::VEC4))).collect()
+    (0..6)
+        .filter(|plane| mask >> plane & 1 != 0)
+        .filter_map(|plane| Some(table?.field(plane * 16, Type::VEC4)))
+        .collect()
 }
 
 /// Whether vertex 1, or else vertex 2, has the right angle. If neither, vertex 0 does.
@@ -120,18 +126,19 @@ fn right_angle<'a>(s: &'a Shader, positions: Variable<'a>) -> [Value<'a>; 2] {
 }
 
 impl<'a> Varying<'a> {
-/// The value at one output vertex. A rectangle's strip starts at the right angle, and ends opposite it.
-fn at(&self, s: &'a Shader, vertex: u32, corner: Option<[Value<'a>; 2]>) -> Value<'a> {
-let load = |which: u32| self.0.load(&[which].into_iter().chain(self.2).map(|index| s.uint(index)).collect::<Vec<_>>());
-    let Some([second, third]) = corner else { return load(vertex) };
-    let turned = |step: u32| second.select(load((step + 1) % 3), third.select(load((step + 2) % 3), load(step)));
-    if vertex < 3 {
-        return turned(vertex);
+    /// The value at one output vertex. A rectangle's strip starts at the right angle, and ends opposite it.
+    fn at(&self, s: &'a Shader, vertex: u32, corner: Option<[Value<'a>; 2]>) -> Value<'a> {
+        let load =
+            |which: u32| self.0.load(&[which].into_iter().chain(self.2).map(|index| s.uint(index)).collect::<Vec<_>>());
+        let Some([second, third]) = corner else { return load(vertex) };
+        let turned = |step: u32| second.select(load((step + 1) % 3), third.select(load((step + 2) % 3), load(step)));
+        if vertex < 3 {
+            return turned(vertex);
+        }
+        // Values that do not vary pass bit for bit, since they may be integers.
+        let [origin, a, b] = [0, 1, 2].map(turned);
+        a.same(origin).select(b, b.same(origin).select(a, a + b - origin))
     }
-    // Values that do not vary pass bit for bit, since they may be integers.
-    let [origin, a, b] = [0, 1, 2].map(turned);
-    a.same(origin).select(b, b.same(origin).select(a, a + b - origin))
-}
 }
 
 fn transform<'a>(s: &'a Shader, fixup: Fixup, position: Value<'a>) -> Value<'a> {

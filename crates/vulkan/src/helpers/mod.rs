@@ -56,7 +56,12 @@ impl Helpers {
             }
         };
         let constants = PushConstants { table: recorder.stage(parameters.as_bytes())?.address.0, ..Default::default() };
-        recorder.dispatch(**pipeline, &constants, [0; 3], [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]]);
+        recorder.dispatch(
+            **pipeline,
+            &constants,
+            [0; 3],
+            [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]],
+        );
         Ok(())
     }
 }

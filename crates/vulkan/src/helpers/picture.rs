@@ -40,7 +40,8 @@ pub(super) fn shader(encoding: Encoding) -> Vec<u32> {
             Encoding::Linear => stored.map(|light| srgb(&s, light)),
             Encoding::Pq => {
                 let [r, g, b] = stored.map(|signal| nits(&s, signal) / s.float(PAPER_WHITE));
-                BT2020_TO_BT709.map(|row| srgb(&s, roll_off(&s, r * s.float(row[0]) + g * s.float(row[1]) + b * s.float(row[2]))))
+                BT2020_TO_BT709
+                    .map(|row| srgb(&s, roll_off(&s, r * s.float(row[0]) + g * s.float(row[1]) + b * s.float(row[2]))))
             }
         };
         s.write_texel(word(offset_of!(Parameters, to)), position, None, s.vector(&[red, green, blue, s.float(1.0)]));

@@ -75,9 +75,19 @@ pub(super) fn shader(Variant { content, into_image }: Variant) -> Vec<u32> {
         if into_image {
             s.require(&[Capability::StorageImageMultisample]);
             let bits = address.read(ty).to(Scalar::Uint(32));
-            return s.write_texel(view, position, sample, s.vector(&[0, 1, 2, 3].map(|index| bits.component(index % ty.1))));
+            return s.write_texel(
+                view,
+                position,
+                sample,
+                s.vector(&[0, 1, 2, 3].map(|index| bits.component(index % ty.1))),
+            );
         }
-        let texel = s.fetch(if let Content::Bits(_) = content { Scalar::Uint(32) } else { Scalar::Float }, view, position, sample);
+        let texel = s.fetch(
+            if let Content::Bits(_) = content { Scalar::Uint(32) } else { Scalar::Float },
+            view,
+            position,
+            sample,
+        );
         address.write(match content {
             Content::Bits(_) => s.vector(&(0..ty.1).map(|index| texel.component(index)).collect::<Vec<_>>()).to(ty.0),
             Content::Depth16 => s.math(GlslStd450Op::RoundEven, &[texel.component(0) * s.float(65535.0)]).to(ty.0),
@@ -91,7 +101,8 @@ fn covering_triangle() -> Vec<u32> {
     let s = Shader::new(ExecutionModel::Vertex);
     let index = s.input(Port::BuiltIn(BuiltIn::VertexIndex), Type::U32, &[]).load(&[]);
     let [x, y] = [1, 2].map(|far| index.same(s.uint(far)).select(s.float(3.0), s.float(-1.0)));
-    s.output(Port::BuiltIn(BuiltIn::Position), Type::VEC4, &[]).store(&[], s.vector(&[x, y, s.float(0.0), s.float(1.0)]));
+    s.output(Port::BuiltIn(BuiltIn::Position), Type::VEC4, &[])
+        .store(&[], s.vector(&[x, y, s.float(0.0), s.float(1.0)]));
     s.finish()
 }
 
@@ -108,7 +119,11 @@ fn depth_exporter(content: Content) -> Vec<u32> {
         s.output(Port::BuiltIn(BuiltIn::FragStencilRefEXT), Type::U32, &[]).store(&[], bits);
     } else {
         s.mode(ExecutionMode::DepthReplacing, &[]);
-        let depth = if content == Content::Depth16 { bits.to(Scalar::Float) / s.float(65535.0) } else { bits.bits_as(Scalar::Float) };
+        let depth = if content == Content::Depth16 {
+            bits.to(Scalar::Float) / s.float(65535.0)
+        } else {
+            bits.bits_as(Scalar::Float)
+        };
         s.output(Port::BuiltIn(BuiltIn::FragDepth), Type::F32, &[]).store(&[], depth);
     }
     s.finish()
@@ -116,20 +131,37 @@ fn depth_exporter(content: Content) -> Vec<u32> {
 
 impl Helpers {
     /// Draws packed rows into one sample of the depth or stencil of `view`.
-    pub fn write_depth(&mut self, recorder: &mut Recorder, writer: DepthWriter, view: vk::ImageView, parameters: &Parameters) -> Result<()> {
+    pub fn write_depth(
+        &mut self,
+        recorder: &mut Recorder,
+        writer: DepthWriter,
+        view: vk::ImageView,
+        parameters: &Parameters,
+    ) -> Result<()> {
         let stencil = matches!(writer.content, Content::Bits(_));
         let pipeline = match self.depth_writers.entry(writer) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let modules = [recorder.device.new_shader(&covering_triangle())?, recorder.device.new_shader(&depth_exporter(writer.content))?];
-                let stages = [(vk::ShaderStageFlags::VERTEX, &modules[0]), (vk::ShaderStageFlags::FRAGMENT, &modules[1])]
-                    .map(|(stage, module)| vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main"));
+                let modules = [
+                    recorder.device.new_shader(&covering_triangle())?,
+                    recorder.device.new_shader(&depth_exporter(writer.content))?,
+                ];
+                let stages =
+                    [(vk::ShaderStageFlags::VERTEX, &modules[0]), (vk::ShaderStageFlags::FRAGMENT, &modules[1])].map(
+                        |(stage, module)| {
+                            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main")
+                        },
+                    );
                 let (always, mask) = (vk::CompareOp::ALWAYS, [1 << writer.sample]);
-                let face = vk::StencilOpState::default().pass_op(vk::StencilOp::REPLACE).compare_op(always).write_mask(0xff);
-                let tests = vk::PipelineDepthStencilStateCreateInfo::default().depth_test_enable(!stencil).depth_write_enable(!stencil);
+                let face =
+                    vk::StencilOpState::default().pass_op(vk::StencilOp::REPLACE).compare_op(always).write_mask(0xff);
+                let tests = vk::PipelineDepthStencilStateCreateInfo::default()
+                    .depth_test_enable(!stencil)
+                    .depth_write_enable(!stencil);
                 let tests = tests.depth_compare_op(always).stencil_test_enable(stencil).front(face).back(face);
                 let mut formats = vk::PipelineRenderingCreateInfo::default();
-                *if stencil { &mut formats.stencil_attachment_format } else { &mut formats.depth_attachment_format } = writer.format;
+                *if stencil { &mut formats.stencil_attachment_format } else { &mut formats.depth_attachment_format } =
+                    writer.format;
                 let samples = vk::SampleCountFlags::from_raw(writer.samples);
                 let dynamic = [vk::DynamicState::VIEWPORT_WITH_COUNT, vk::DynamicState::SCISSOR_WITH_COUNT];
                 let triangles = vk::PrimitiveTopology::TRIANGLE_LIST;
@@ -140,7 +172,11 @@ impl Helpers {
                         .input_assembly_state(&vk::PipelineInputAssemblyStateCreateInfo::default().topology(triangles))
                         .viewport_state(&Default::default())
                         .rasterization_state(&vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0))
-                        .multisample_state(&vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples).sample_mask(&mask))
+                        .multisample_state(
+                            &vk::PipelineMultisampleStateCreateInfo::default()
+                                .rasterization_samples(samples)
+                                .sample_mask(&mask),
+                        )
                         .depth_stencil_state(&tests)
                         .color_blend_state(&Default::default())
                         .dynamic_state(&vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic))

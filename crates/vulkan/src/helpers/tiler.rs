@@ -63,7 +63,7 @@ pub(crate) fn terms(equation: &Equation) -> Vec<u32> {
 
 pub(super) fn shader(Variant { unit, tile, conversion }: Variant) -> Vec<u32> {
     let host_unit = if conversion == Conversion::None { unit } else { 4 };
-let s = Shader::new(ExecutionModel::GLCompute);
+    let s = Shader::new(ExecutionModel::GLCompute);
     let id = s.grid(GROUP);
     let parameters = s.pushed_address(0);
     let long = |offset: usize| parameters.field(offset, Type::U64);
@@ -81,7 +81,8 @@ let s = Shader::new(ExecutionModel::GLCompute);
         (terms + (index * s.uint(4)).wide()).read(Type::U32)
     };
     let in_block = term(0, x) ^ term(1, y) ^ term(2, z) ^ word(offset_of!(Parameters, xor), 0);
-    let in_row = ((x >> shape[0]) << word(offset_of!(Parameters, block_bits), 0)) + in_block + byte - (within[0] << element_bits);
+    let in_row = ((x >> shape[0]) << word(offset_of!(Parameters, block_bits), 0)) + in_block + byte
+        - (within[0] << element_bits);
     let offset = long(offset_of!(Parameters, level_offset))
         + (z >> shape[2]).wide() * long(offset_of!(Parameters, slab_bytes))
         + (y >> shape[1]).wide() * word(offset_of!(Parameters, row_bytes), 0).wide()
@@ -106,11 +107,14 @@ fn convert<'a>(s: &'a Shader, conversion: Conversion, to_guest: bool, bits: Valu
         (Conversion::Rotate, false) => bits >> s.uint(2) | bits << s.uint(30),
         (Conversion::Rotate, true) => bits << s.uint(2) | bits >> s.uint(30),
         (Conversion::Depth16 | Conversion::Depth24, false) => {
-            ((bits.to(Scalar::Uint(32)) & s.uint(most)).to(Scalar::Float) / s.float(most as f32)).bits_as(Scalar::Uint(32))
+            ((bits.to(Scalar::Uint(32)) & s.uint(most)).to(Scalar::Float) / s.float(most as f32))
+                .bits_as(Scalar::Uint(32))
         }
         (Conversion::Depth16 | Conversion::Depth24, true) => {
             let depth = s.math(GlslStd450Op::NClamp, &[bits.bits_as(Scalar::Float), s.float(0.0), s.float(1.0)]);
-            s.math(GlslStd450Op::RoundEven, &[depth * s.float(most as f32)]).to(Scalar::Uint(32)).to(Scalar::Uint(width))
+            s.math(GlslStd450Op::RoundEven, &[depth * s.float(most as f32)])
+                .to(Scalar::Uint(32))
+                .to(Scalar::Uint(width))
         }
     }
 }

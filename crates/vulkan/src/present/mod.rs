@@ -55,7 +55,11 @@ fn color_layer() -> vk::ImageSubresourceLayers {
 impl Display {
     pub fn new(device: &Arc<Device>, options: &Options) -> Result<Arc<Self>, SetupError> {
         let swapchain = options.window.as_ref().map(|window| Swapchain::new(device, window)).transpose()?;
-        Ok(Arc::new(Self { swapchain: swapchain.map(Mutex::new), read_back: options.read_back_pictures, spare: Mutex::default() }))
+        Ok(Arc::new(Self {
+            swapchain: swapchain.map(Mutex::new),
+            read_back: options.read_back_pictures,
+            spare: Mutex::default(),
+        }))
     }
 
     pub fn take_picture(self: &Arc<Self>, resources: &mut Resources, buffer: &ScanOut) -> Result<Box<dyn Picture>> {
@@ -73,7 +77,12 @@ impl Display {
         let drawn = resources.helpers.run(recorder, Kernel::Picture(buffer.encoding), &parameters, [width, height, 1]);
         if let Some(pixels) = &canvas.pixels {
             let region = vk::BufferImageCopy::default().image_subresource(color_layer());
-            recorder.copy_image(&canvas.image, Slice::of(pixels), region.image_extent(vk::Extent3D { width, height, depth: 1 }), false);
+            recorder.copy_image(
+                &canvas.image,
+                Slice::of(pixels),
+                region.image_extent(vk::Extent3D { width, height, depth: 1 }),
+                false,
+            );
         }
         let picture = Flipped { canvas: Some(canvas), size, display: Arc::clone(self) };
         drawn.map(|()| Box::new(picture) as Box<dyn Picture>)

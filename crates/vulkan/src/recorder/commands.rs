@@ -85,9 +85,21 @@ impl Recorder {
         // SAFETY: both outlive the batch, and callers keep within them.
         unsafe {
             if into_image {
-                self.device.cmd_copy_buffer_to_image(commands, buffer.buffer, *image.raw, vk::ImageLayout::GENERAL, &regions);
+                self.device.cmd_copy_buffer_to_image(
+                    commands,
+                    buffer.buffer,
+                    *image.raw,
+                    vk::ImageLayout::GENERAL,
+                    &regions,
+                );
             } else {
-                self.device.cmd_copy_image_to_buffer(commands, *image.raw, vk::ImageLayout::GENERAL, buffer.buffer, &regions);
+                self.device.cmd_copy_image_to_buffer(
+                    commands,
+                    *image.raw,
+                    vk::ImageLayout::GENERAL,
+                    buffer.buffer,
+                    &regions,
+                );
             }
         }
     }
@@ -112,7 +124,9 @@ impl Recorder {
     pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, first: [u32; 3], groups: [u32; 3]) {
         let commands = self.bind_compute(pipeline, constants);
         // SAFETY: a pipeline is bound, and callers keep within the device's limits.
-        unsafe { self.device.cmd_dispatch_base(commands, first[0], first[1], first[2], groups[0], groups[1], groups[2]) }
+        unsafe {
+            self.device.cmd_dispatch_base(commands, first[0], first[1], first[2], groups[0], groups[1], groups[2])
+        }
     }
 
     pub fn dispatch_indirect(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Slice) {

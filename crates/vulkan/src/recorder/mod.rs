@@ -214,7 +214,10 @@ impl Recorder {
         self.in_flight.push_back(batch);
         // SAFETY: both buffers are recording, outside any pass, and the lock gives sole use of the queue.
         unsafe {
-            buffers.iter().try_for_each(|it| self.device.end_command_buffer(it.command_buffer)).doing("end commands")?;
+            buffers
+                .iter()
+                .try_for_each(|it| self.device.end_command_buffer(it.command_buffer))
+                .doing("end commands")?;
             self.device.queue_submit2(*self.device.queue.lock(), &[info], vk::Fence::null()).doing("submit commands")
         }
     }

@@ -69,9 +69,11 @@ impl Recorder {
                 .store_op(vk::AttachmentStoreOp::STORE)
                 .clear_value(clear.unwrap_or_default())
         };
-        let (mut colors, depth, stencil) = (attachments.colors.map(attach), attach(attachments.depth), attach(attachments.stencil));
+        let (mut colors, depth, stencil) =
+            (attachments.colors.map(attach), attach(attachments.depth), attach(attachments.stencil));
         if let Some((view, mode)) = attachments.resolve {
-            colors[0] = colors[0].resolve_image_view(view).resolve_mode(mode).resolve_image_layout(vk::ImageLayout::GENERAL);
+            colors[0] =
+                colors[0].resolve_image_view(view).resolve_mode(mode).resolve_image_layout(vk::ImageLayout::GENERAL);
         }
         let info = vk::RenderingInfo::default()
             .render_area(attachments.area)

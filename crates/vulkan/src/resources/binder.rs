@@ -77,7 +77,8 @@ impl Resources {
     pub fn settled(&mut self) -> Result<bool> {
         let uses = &mut self.uses;
         uses.failure.take().map_or(Ok(()), Err)?;
-        let written = |copy: &Span| uses.writes_pages || uses.writes.iter().any(|it| !intersection(it, copy).is_empty());
+        let written =
+            |copy: &Span| uses.writes_pages || uses.writes.iter().any(|it| !intersection(it, copy).is_empty());
         let copied_too_soon = uses.copies.iter().any(written);
         if copied_too_soon || uses.serial != self.recorder.serial() {
             uses.in_place |= copied_too_soon;

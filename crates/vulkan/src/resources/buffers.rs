@@ -73,7 +73,11 @@ impl Resources {
         let buffer = Buffer::new(&self.recorder.device, span.end - span.start + SLACK, Location::GpuOnly)?;
         let absorbed: Vec<BackingAddr> = self.buffers.mirrors.range(span.clone()).map(|(&start, _)| start).collect();
         for old in absorbed.iter().filter_map(|start| self.buffers.mirrors.remove(start)) {
-            self.recorder.copy(Slice::of(&buffer).at(old.span.start - span.start), Slice::of(&old.buffer), old.span.end - old.span.start);
+            self.recorder.copy(
+                Slice::of(&buffer).at(old.span.start - span.start),
+                Slice::of(&old.buffer),
+                old.span.end - old.span.start,
+            );
             self.buffers.bytes -= old.buffer.size;
             self.recorder.retire(old.buffer);
         }

@@ -158,7 +158,9 @@ impl Resources {
 
     /// Keeps the CPU from a range that the GPU is about to write.
     fn guard(&mut self, span: &Span) -> Result<()> {
-        self.space.guard(span).map_err(|error| Error::Device(format!("the host cannot protect guest memory: {error:?}")))
+        self.space
+            .guard(span)
+            .map_err(|error| Error::Device(format!("the host cannot protect guest memory: {error:?}")))
     }
 
     /// Records that `owner`, whose copy is up to date, is about to write a guarded range.
@@ -205,7 +207,8 @@ impl Resources {
     /// Submits the work so far.
     pub fn flush(&mut self) -> Result<()> {
         // The thread that asked for a release lifts the guard itself, perhaps after the pages were claimed again.
-        let claimed: Vec<Span> = self.recent_releases.iter().flat_map(|it| self.owners.within(it)).map(|it| it.0).collect();
+        let claimed: Vec<Span> =
+            self.recent_releases.iter().flat_map(|it| self.owners.within(it)).map(|it| it.0).collect();
         claimed.iter().try_for_each(|span| self.guard(span))?;
         self.recorder.flush()
     }

@@ -31,6 +31,9 @@ const NEIGHBOURHOOD: u64 = 16 << 20;
 /// The start of the globals, which reports the misses.
 const REPORT_BYTES: usize = offset_of!(Globals, gds);
 
+/// A descriptor, and the bits of its [`DescriptorTag`].
+type Tagged = ([u32; 8], u32);
+
 pub(super) struct Pages {
     globals: Buffer,
     empty_leaf: Buffer,
@@ -43,7 +46,7 @@ pub(super) struct Pages {
     /// The address space's generation, and all that the GPU can reach in it if that is little.
     everything: (u64, Vec<Range<GuestAddr>>),
     /// The descriptors that shaders are known to pick, and the slot and heap index that each has in the table.
-    descriptors: FxHashMap<([u32; 8], u32), Option<(usize, u32)>>,
+    descriptors: FxHashMap<Tagged, Option<(usize, u32)>>,
     occupied: Vec<bool>,
 }
 
@@ -52,7 +55,16 @@ impl Pages {
         let new = |size: usize| Buffer::new(&recorder.device, size as u64, Location::GpuOnly);
         let (globals, empty_leaf) = (new(size_of::<Globals>())?, new(size_of::<PageTableLeaf>())?);
         let (leaves, mapped, wanted, descriptors, occupied) = Default::default();
-        let mut pages = Self { globals, empty_leaf, leaves, mapped, wanted, everything: (u64::MAX, Vec::new()), descriptors, occupied };
+        let mut pages = Self {
+            globals,
+            empty_leaf,
+            leaves,
+            mapped,
+            wanted,
+            everything: (u64::MAX, Vec::new()),
+            descriptors,
+            occupied,
+        };
         pages.reset(recorder)?;
         Ok(pages)
     }
@@ -159,8 +171,12 @@ impl Resources {
             let known: Vec<_> = self.pages.descriptors.keys().copied().collect();
             for (words, tag) in known {
                 let bound = match DescriptorTag::from_bits(tag) {
-                    Some(DescriptorTag::Image(usage)) => self.bind_image(ImageDescriptor(words), usage).map(|it| it.index),
-                    Some(DescriptorTag::Sampler { compare }) => self.bind_sampler(SamplerDescriptor(words_at(words.as_bytes(), 0)), compare),
+                    Some(DescriptorTag::Image(usage)) => {
+                        self.bind_image(ImageDescriptor(words), usage).map(|it| it.index)
+                    }
+                    Some(DescriptorTag::Sampler { compare }) => {
+                        self.bind_sampler(SamplerDescriptor(words_at(words.as_bytes(), 0)), compare)
+                    }
                     None => continue,
                 };
                 let index = self.tolerate(bound, NULL_IMAGE.index);
@@ -174,7 +190,9 @@ impl Resources {
         let generation = self.space.generation();
         if self.pages.everything.0 != generation {
             let mut regions = self.space.regions(GuestAddr::LOWEST..GuestAddr::LIMIT);
-            regions.retain(|it| it.backing.is_some() && it.protection.intersects(Protection::GPU_READ | Protection::GPU_WRITE));
+            regions.retain(|it| {
+                it.backing.is_some() && it.protection.intersects(Protection::GPU_READ | Protection::GPU_WRITE)
+            });
             if regions.iter().map(|region| region.size()).sum::<u64>() > ALL_RESIDENT {
                 regions.clear();
             }
@@ -199,7 +217,8 @@ impl Resources {
     pub(super) fn collect_tables(&mut self) -> Result<()> {
         const DIRTY_BYTES: u64 = LEAF_PAGES as u64 / 8;
         let dirty_bits = |leaf: &Buffer| Slice::of(leaf).at(offset_of!(PageTableLeaf, dirty) as u64);
-        let leaves: Vec<(u64, Slice)> = self.pages.leaves.iter().map(|(&number, leaf)| (number, dirty_bits(leaf))).collect();
+        let leaves: Vec<(u64, Slice)> =
+            self.pages.leaves.iter().map(|(&number, leaf)| (number, dirty_bits(leaf))).collect();
         let mut pieces = vec![(self.pages.field(0), REPORT_BYTES as u64)];
         pieces.extend(leaves.iter().map(|&(_, bits)| (bits, DIRTY_BYTES)));
         let download = self.recorder.download(&pieces)?;
@@ -231,7 +250,8 @@ impl Resources {
     }
 
     fn repair_misses(&mut self, report: &[u8]) {
-        let [pages, descriptors] = words_at::<[u32; 2]>(report, offset_of!(Globals, page_misses)).map(|it| MISSES.min(it as usize));
+        let [pages, descriptors] =
+            words_at::<[u32; 2]>(report, offset_of!(Globals, page_misses)).map(|it| MISSES.min(it as usize));
         for miss in 0..pages {
             self.pages.want_around(GuestAddr(words_at(report, offset_of!(Globals, missed_pages) + 8 * miss)));
         }

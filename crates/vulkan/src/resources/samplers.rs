@@ -54,7 +54,8 @@ impl Resources {
     fn create_sampler(&mut self, descriptor: SamplerDescriptor, compare: bool, color: [u32; 4]) -> Result<Sampler> {
         let device = std::sync::Arc::clone(&self.recorder.device);
         let (can, limits) = (&device.capabilities, &device.capabilities.limits);
-        let [magnify, minify] = descriptor.linear().map(|linear| if linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST });
+        let [magnify, minify] =
+            descriptor.linear().map(|linear| if linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST });
         let [u, v, w] = descriptor.wrap().map(|wrap| match wrap {
             Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
             Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
@@ -89,12 +90,15 @@ impl Resources {
         if !descriptor.seamless() && can.extensions.non_seamless_cube_map {
             info.flags = vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
         }
-        let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default().custom_border_color(vk::ClearColorValue { uint32: color });
+        let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default()
+            .custom_border_color(vk::ClearColorValue { uint32: color });
         match descriptor.border() {
             Border::Black => info.border_color = vk::BorderColor::FLOAT_OPAQUE_BLACK,
             Border::White => info.border_color = vk::BorderColor::FLOAT_OPAQUE_WHITE,
             _ if color == [0; 4] => {}
-            _ if can.extensions.custom_border_color => info = info.border_color(vk::BorderColor::FLOAT_CUSTOM_EXT).push_next(&mut custom),
+            _ if can.extensions.custom_border_color => {
+                info = info.border_color(vk::BorderColor::FLOAT_CUSTOM_EXT).push_next(&mut custom)
+            }
             _ => self.warn("the device has no custom border colours, so they are transparent"),
         }
         let mode = vk::SamplerReductionMode::from_raw(descriptor.reduction().min(2) as i32);

@@ -18,7 +18,11 @@ impl Resources {
         let size = bytes.len() as u64;
         match self.translator.start(address, size) {
             Some(span) if span.end - span.start == size => self.read_span(&span, bytes),
-            _ => self.translator.pieces(address, size)?.iter().try_for_each(|it| self.read_span(&it.span, &mut bytes[it.indices()])),
+            _ => self
+                .translator
+                .pieces(address, size)?
+                .iter()
+                .try_for_each(|it| self.read_span(&it.span, &mut bytes[it.indices()])),
         }
     }
 
@@ -100,7 +104,9 @@ impl Resources {
     /// Checks that a range is there, and that it has buffers.
     fn reserve(&mut self, place: Place, size: u64) -> Result<()> {
         match place {
-            Place::Memory(address) => self.translator.pieces(address, size)?.iter().try_for_each(|it| self.mirror(&it.span).map(drop)),
+            Place::Memory(address) => {
+                self.translator.pieces(address, size)?.iter().try_for_each(|it| self.mirror(&it.span).map(drop))
+            }
             Place::Gds(offset) => self.gds(offset, size).map(drop),
         }
     }

@@ -80,7 +80,9 @@ impl Translator {
             };
             let next = offset + (span.end - span.start);
             match pieces.last_mut() {
-                Some(last) if last.span.end == span.start && last.offset + last.size() == offset => last.span.end = span.end,
+                Some(last) if last.span.end == span.start && last.offset + last.size() == offset => {
+                    last.span.end = span.end
+                }
                 _ => pieces.push(Piece { offset, span }),
             }
             offset = next;

@@ -49,7 +49,13 @@ impl Storage {
             Self::Depth(_) => Vk::D32_SFLOAT,
             Self::Compressed(components) => HostFormat::new(Format::new(components, NumberType::Unorm), false)?.format,
             Self::Color | Self::Rotated => {
-                let formats = [Vk::R8_UNORM, Vk::R8G8_UNORM, Vk::R8G8B8A8_UNORM, Vk::R16G16B16A16_SFLOAT, Vk::R32G32B32A32_SFLOAT];
+                let formats = [
+                    Vk::R8_UNORM,
+                    Vk::R8G8_UNORM,
+                    Vk::R8G8B8A8_UNORM,
+                    Vk::R16G16B16A16_SFLOAT,
+                    Vk::R32G32B32A32_SFLOAT,
+                ];
                 formats[element_bytes.ilog2() as usize]
             }
         })
@@ -90,7 +96,10 @@ impl HostFormat {
         const ALPHA_FIRST: [u8; 4] = [3, 2, 1, 0];
         // Vulkan numbers the formats of one layout consecutively, in these orders.
         let among = |first: Vk, order: &[NumberType]| {
-            order.iter().position(|&number| number == format.number).map(|step| Vk::from_raw(first.as_raw() + step as i32))
+            order
+                .iter()
+                .position(|&number| number == format.number)
+                .map(|step| Vk::from_raw(first.as_raw() + step as i32))
         };
         let bytes = |first| among(first, &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Srgb]);
         let halves = |first| among(first, &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float]);

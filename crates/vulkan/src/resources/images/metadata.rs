@@ -65,15 +65,28 @@ fn constant_color(code: u8, format: Format, alpha_last: bool) -> Option<u128> {
     };
     let alpha_at = (count != 3).then_some(if alpha_last { count - 1 } else { 0 });
     let is_one = |index: usize| if Some(index) == alpha_at { alpha } else { color };
-    let bits = widths.iter().enumerate().rev().fold(0, |bits, (index, &width)| bits << width | if is_one(index) { one(width) } else { 0 });
+    let bits = widths
+        .iter()
+        .enumerate()
+        .rev()
+        .fold(0, |bits, (index, &width)| bits << width | if is_one(index) { one(width) } else { 0 });
     (code & 0x3f == 0).then_some(bits)
 }
 
 impl Resources {
-    pub(super) fn apply_color_clears(&mut self, id: ImageId, selection: &Selection, target: &ColorTarget) -> Result<()> {
+    pub(super) fn apply_color_clears(
+        &mut self,
+        id: ImageId,
+        selection: &Selection,
+        target: &ColorTarget,
+    ) -> Result<()> {
         let [low, high] = target.clear_words.map(u128::from);
         // A 16-byte pixel has one value for its three colours, and one for its alpha.
-        let registers = if target.format.components.bytes() == 16 { low | low << 32 | low << 64 | high << 96 } else { low | high << 32 };
+        let registers = if target.format.components.bytes() == 16 {
+            low | low << 32 | low << 64 | high << 96
+        } else {
+            low | high << 32
+        };
         let cleared = |bits: u128, expanded: u32| ([Some(Clear::Color(bits)), None], expanded);
         if let Some(dcc) = target.dcc {
             let alpha_last = target.channels[0] != 3 || target.format.components.count() == 1;
@@ -84,38 +97,64 @@ impl Resources {
         }
         // With DCC, a CMASK only describes the FMASK.
         let Some(cmask) = target.cmask.filter(|_| target.dcc.is_none()) else { return Ok(()) };
-        self.examine(id, selection, MetadataKind::Cmask, cmask, |entry| (entry & 0xc == 0).then(|| cleared(registers, u32::MAX)))
+        self.examine(id, selection, MetadataKind::Cmask, cmask, |entry| {
+            (entry & 0xc == 0).then(|| cleared(registers, u32::MAX))
+        })
     }
 
-    pub(super) fn apply_depth_clears(&mut self, id: ImageId, planes: &[Option<Selection>; 2], target: &DepthTarget) -> Result<()> {
+    pub(super) fn apply_depth_clears(
+        &mut self,
+        id: ImageId,
+        planes: &[Option<Selection>; 2],
+        target: &DepthTarget,
+    ) -> Result<()> {
         let (Some(htile), Some(selection)) = (target.htile, planes.iter().flatten().next()) else { return Ok(()) };
         let has_stencil = target.htile_has_stencil && planes[STENCIL].is_some();
         self.examine(id, selection, MetadataKind::Htile, htile, |entry| {
-            let depth = (entry & HTILE_DEPTH_STATE == 0 && planes[MAIN].is_some()).then_some(Clear::Depth(target.clear_depth));
-            let stencil = (entry & HTILE_STENCIL_STATE == 0 && has_stencil).then_some(Clear::Stencil(target.clear_stencil));
+            let depth =
+                (entry & HTILE_DEPTH_STATE == 0 && planes[MAIN].is_some()).then_some(Clear::Depth(target.clear_depth));
+            let stencil =
+                (entry & HTILE_STENCIL_STATE == 0 && has_stencil).then_some(Clear::Stencil(target.clear_stencil));
             depth.or(stencil).map(|_| ([depth, stencil], HTILE_EXPANDED[usize::from(has_stencil)]))
         })
     }
 
     /// The texture unit has no registers of clear values, so it knows only zeros and ones.
-    pub(super) fn apply_texture_clears(&mut self, id: ImageId, selection: &Selection, metadata: GuestAddr, descriptor: ImageDescriptor) -> Result<()> {
+    pub(super) fn apply_texture_clears(
+        &mut self,
+        id: ImageId,
+        selection: &Selection,
+        metadata: GuestAddr,
+        descriptor: ImageDescriptor,
+    ) -> Result<()> {
         let (image, format) = (&self.images.all[&id], descriptor.format()?);
         if image.surface().mode != setebos_tiling::TileMode::Depth {
             let color = |entry: u32| constant_color(entry as u8, format, descriptor.alpha_is_last()).map(Clear::Color);
-            return self.examine(id, selection, DCC, metadata, |entry| color(entry).map(|it| ([Some(it), None], u32::MAX)));
+            return self
+                .examine(id, selection, DCC, metadata, |entry| color(entry).map(|it| ([Some(it), None], u32::MAX)));
         }
-        let (is_depth, has_stencil) = (matches!(image.description.storage, Storage::Depth(_)), image.planes[STENCIL].is_some());
+        let (is_depth, has_stencil) =
+            (matches!(image.description.storage, Storage::Depth(_)), image.planes[STENCIL].is_some());
         if !is_depth || image.planes[MAIN].is_none() {
             return Ok(());
         }
         self.examine(id, selection, MetadataKind::Htile, metadata, |entry| {
             let depth = (entry & HTILE_DEPTH_STATE == 0).then_some(Clear::Depth((entry >> 31) as f32));
             // A cleared stencil is left for the next draw, which knows its value.
-            depth.map(|_| ([depth, None], entry | HTILE_DEPTH_STATE)).filter(|_| !has_stencil || selection.plane == MAIN)
+            depth
+                .map(|_| ([depth, None], entry | HTILE_DEPTH_STATE))
+                .filter(|_| !has_stencil || selection.plane == MAIN)
         })
     }
 
-    fn examine(&mut self, id: ImageId, selection: &Selection, kind: MetadataKind, address: GuestAddr, judge: impl Fn(u32) -> Verdict) -> Result<()> {
+    fn examine(
+        &mut self,
+        id: ImageId,
+        selection: &Selection,
+        kind: MetadataKind,
+        address: GuestAddr,
+        judge: impl Fn(u32) -> Verdict,
+    ) -> Result<()> {
         let image = &self.images.all[&id];
         if matches!(image.description.storage, Storage::Compressed(_)) {
             return Ok(());
@@ -136,7 +175,10 @@ impl Resources {
                 for (plane, clear) in [MAIN, STENCIL].into_iter().zip(clears) {
                     clear.map_or(Ok(()), |clear| self.clear_part(id, plane, &part, clear))?;
                 }
-                self.translator.mapped(start, size, true).iter().try_for_each(|piece| self.fill_span(&piece.span, expanded))?;
+                self.translator
+                    .mapped(start, size, true)
+                    .iter()
+                    .try_for_each(|piece| self.fill_span(&piece.span, expanded))?;
                 if kind == MetadataKind::Htile && expanded & HTILE_STENCIL_STATE == 0 {
                     continue;
                 }
@@ -152,7 +194,8 @@ impl Resources {
         let image = &self.images.all[&id];
         let (element_bytes, deep) = (image.surface().element_bytes, image.plane(plane).layout.block_shape()[2]);
         let rotation = if image.description.storage == Storage::Rotated { 2 } else { 0 };
-        let selection = Selection { plane, levels: part.levels.clone(), layers: part.slabs.start << deep..part.slabs.end << deep };
+        let selection =
+            Selection { plane, levels: part.levels.clone(), layers: part.slabs.start << deep..part.slabs.end << deep };
         let bytes: Vec<_> = image.parts(&selection).map(|part| part.bytes).collect();
         for level in selection.levels.clone() {
             let layers = selection.layers.start..selection.layers.end.min(self.images.all[&id].extent(level)[2]);
@@ -160,13 +203,19 @@ impl Resources {
                 continue;
             }
             let format = matches!(clear, Clear::Color(_)).then(|| bits_format(element_bytes));
-            let super::Attachment { view, size: [width, height, layers], .. } = self.attachment(id, format, level, layers)?;
-            let mut pass = Attachments { area: vk::Extent2D { width, height }.into(), layers, ..Attachments::default() };
+            let super::Attachment { view, size: [width, height, layers], .. } =
+                self.attachment(id, format, level, layers)?;
+            let mut pass =
+                Attachments { area: vk::Extent2D { width, height }.into(), layers, ..Attachments::default() };
             let value = match clear {
                 Clear::Color(bits) => {
                     (pass.colors[0], pass.color_count) = (view, 1);
                     let bits = bits & u128::MAX >> (128 - 8 * element_bytes);
-                    vk::ClearValue { color: vk::ClearColorValue { uint32: [0, 32, 64, 96].map(|low| ((bits >> low) as u32).rotate_right(rotation)) } }
+                    vk::ClearValue {
+                        color: vk::ClearColorValue {
+                            uint32: [0, 32, 64, 96].map(|low| ((bits >> low) as u32).rotate_right(rotation)),
+                        },
+                    }
                 }
                 Clear::Depth(depth) => {
                     pass.depth = view;

@@ -124,13 +124,21 @@ impl PlaneState {
     fn spans(&self, bytes: &Range<u64>) -> SmallVec<[(u64, Span); 1]> {
         let overlaps = self.pieces.iter().map(|it| (it, intersection(bytes, &(it.offset..it.offset + it.size()))));
         let backing = |piece: &super::translate::Piece, offset: u64| piece.span.start + (offset - piece.offset);
-        overlaps.filter(|(_, part)| !part.is_empty()).map(|(it, part)| (part.start, backing(it, part.start)..backing(it, part.end))).collect()
+        overlaps
+            .filter(|(_, part)| !part.is_empty())
+            .map(|(it, part)| (part.start, backing(it, part.start)..backing(it, part.end)))
+            .collect()
     }
 
     /// The reverse of [`Self::spans`].
     fn offsets(&self, span: &Span) -> SmallVec<[(Range<u64>, BackingAddr); 1]> {
-        let overlaps = self.pieces.iter().map(|it| (it, intersection(span, &it.span))).filter(|(_, part)| !part.is_empty());
-        overlaps.map(|(it, part)| (it.offset + (part.start - it.span.start)..it.offset + (part.end - it.span.start), part.start)).collect()
+        let overlaps =
+            self.pieces.iter().map(|it| (it, intersection(span, &it.span))).filter(|(_, part)| !part.is_empty());
+        overlaps
+            .map(|(it, part)| {
+                (it.offset + (part.start - it.span.start)..it.offset + (part.end - it.span.start), part.start)
+            })
+            .collect()
     }
 }
 
@@ -200,7 +208,8 @@ impl Images {
         if buckets(span).count() > self.all.len() {
             return self.all.keys().copied().collect();
         }
-        let mut ids: SmallVec<[ImageId; 8]> = buckets(span).filter_map(|it| self.buckets.get(&it)).flatten().copied().collect();
+        let mut ids: SmallVec<[ImageId; 8]> =
+            buckets(span).filter_map(|it| self.buckets.get(&it)).flatten().copied().collect();
         ids.dedup();
         ids
     }
@@ -230,17 +239,24 @@ impl Resources {
         let first = wanted.planes.iter().flatten().next().ok_or(Error::Malformed("a target has no planes"))?;
         let generation = self.space.generation();
         let alike = |have: &Description, test: &dyn Fn(&Plane, &Plane) -> bool| {
-            let plane_fits = |plane: usize| wanted.planes[plane].is_none_or(|want| have.planes[plane].is_some_and(|it| test(&it, &want)));
+            let plane_fits = |plane: usize| {
+                wanted.planes[plane].is_none_or(|want| have.planes[plane].is_some_and(|it| test(&it, &want)))
+            };
             let same_kind = have.storage == wanted.storage || wanted.planes[MAIN].is_none();
-            same_kind && (have.texels, have.one_dimensional) == (wanted.texels, wanted.one_dimensional) && plane_fits(MAIN) && plane_fits(STENCIL)
+            same_kind
+                && (have.texels, have.one_dimensional) == (wanted.texels, wanted.one_dimensional)
+                && plane_fits(MAIN)
+                && plane_fits(STENCIL)
         };
         let current = |image: &CachedImage| image.holes_at.is_none_or(|then| then == generation);
-        let fitting = self.images.at(first.address).filter(|(_, image)| alike(&image.description, &serves) && current(image));
+        let fitting =
+            self.images.at(first.address).filter(|(_, image)| alike(&image.description, &serves) && current(image));
         if let Some((id, _)) = fitting.max_by_key(|(id, _)| id.0) {
             return Ok(id);
         }
         // The new image replaces any with fewer layers, or whose holes may have been filled.
-        let replaced = self.images.at(first.address).filter(|(_, it)| alike(&it.description, &|have, want| serves(want, have)));
+        let replaced =
+            self.images.at(first.address).filter(|(_, it)| alike(&it.description, &|have, want| serves(want, have)));
         let replaced: Vec<ImageId> = replaced.map(|(id, _)| id).collect();
         let id = self.create_image(wanted)?;
         replaced.into_iter().try_for_each(|old| self.drop_image(old))?;
@@ -264,7 +280,13 @@ impl Resources {
             stale.insert(0..size, ());
             *state = Some(PlaneState { layout, pieces, stale });
         }
-        let surface = description.planes.iter().flatten().map(|plane| plane.surface).next().ok_or(Error::Malformed("a target has no planes"))?;
+        let surface = description
+            .planes
+            .iter()
+            .flatten()
+            .map(|plane| plane.surface)
+            .next()
+            .ok_or(Error::Malformed("a target has no planes"))?;
         let info = self.image_info(description, &surface)?;
         let image = CachedImage {
             views: FxHashMap::default(),
@@ -287,7 +309,11 @@ impl Resources {
         let id = ImageId(images.next_id);
         images.next_id += 1;
         images.bytes += image.image.size();
-        description.planes.iter().flatten().for_each(|plane| images.by_address.entry(plane.address).or_default().push(id));
+        description
+            .planes
+            .iter()
+            .flatten()
+            .for_each(|plane| images.by_address.entry(plane.address).or_default().push(id));
         image.spans().flat_map(buckets).for_each(|bucket| images.buckets.entry(bucket).or_default().push(id));
         if let Storage::Depth(_) = description.storage {
             // Textures at this address can now be sampled from it, with no copy.
@@ -324,12 +350,23 @@ impl Resources {
         // SAFETY: this only queries the device.
         let most = unsafe {
             let instance = &device.instance.raw;
-            instance.get_physical_device_image_format_properties(device.physical, format, kind, vk::ImageTiling::OPTIMAL, usage, flags)
+            instance.get_physical_device_image_format_properties(
+                device.physical,
+                format,
+                kind,
+                vk::ImageTiling::OPTIMAL,
+                usage,
+                flags,
+            )
         };
         let samples = vk::SampleCountFlags::from_raw(samples);
         let fits = |most: vk::ImageFormatProperties| {
             let vk::Extent3D { width: wide, height: high, depth: deep } = most.max_extent;
-            width <= wide && height <= high && depth <= deep && layers <= most.max_array_layers && most.sample_counts.contains(samples)
+            width <= wide
+                && height <= high
+                && depth <= deep
+                && layers <= most.max_array_layers
+                && most.sample_counts.contains(samples)
         };
         if !most.is_ok_and(fits) {
             return Err(Error::Unsupported("an image of a kind or size that the device lacks"));
@@ -345,7 +382,8 @@ impl Resources {
     /// Drops an image, after moving what it owns to buffers.
     pub(super) fn drop_image(&mut self, id: ImageId) -> Result<()> {
         let Some(image) = self.images.all.get(&id) else { return Ok(()) };
-        let owned: Vec<_> = image.spans().flat_map(|span| self.owners.within(span)).filter(|it| it.1 == Owner::Image(id)).collect();
+        let owned: Vec<_> =
+            image.spans().flat_map(|span| self.owners.within(span)).filter(|it| it.1 == Owner::Image(id)).collect();
         owned.iter().try_for_each(|(span, _)| self.refresh(span).map(drop))?;
         let images = &mut self.images;
         let Some(image) = images.all.remove(&id) else { return Ok(()) };
@@ -421,7 +459,11 @@ impl Resources {
     }
 }
 
-fn unlist<K: Eq + std::hash::Hash, A: smallvec::Array<Item = ImageId>>(lists: &mut FxHashMap<K, SmallVec<A>>, key: K, id: ImageId) {
+fn unlist<K: Eq + std::hash::Hash, A: smallvec::Array<Item = ImageId>>(
+    lists: &mut FxHashMap<K, SmallVec<A>>,
+    key: K,
+    id: ImageId,
+) {
     if let std::collections::hash_map::Entry::Occupied(mut list) = lists.entry(key) {
         list.get_mut().retain(|other| *other != id);
         if list.get().is_empty() {

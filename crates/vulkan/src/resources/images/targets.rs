@@ -29,9 +29,15 @@ impl Resources {
         let alpha_last = target.channels[3] == 3 && self.recorder.device.capabilities.extensions._4444_formats;
         let (host, surface) = (HostFormat::new(target.format, alpha_last)?, &target.plane.surface);
         let (storage, texels) = (Storage::of(target.format), [surface.width, surface.height]);
-        let id = self.find_image(&Description { planes: [Some(target.plane), None], storage, texels, one_dimensional: false })?;
+        let id = self.find_image(&Description {
+            planes: [Some(target.plane), None],
+            storage,
+            texels,
+            one_dimensional: false,
+        })?;
         let attachment = self.attachment(id, Some(host.format), target.level, target.layers.clone())?;
-        let selection = Selection { plane: MAIN, levels: target.level..target.level + 1, layers: target.layers.clone() };
+        let selection =
+            Selection { plane: MAIN, levels: target.level..target.level + 1, layers: target.layers.clone() };
         self.apply_color_clears(id, &selection, target)?;
         self.refresh_image(id, &selection)?;
         Ok((Attachment { planes: [Some(selection), None], ..attachment }, host))
@@ -40,10 +46,12 @@ impl Resources {
     pub fn depth_attachment(&mut self, target: &DepthTarget) -> Result<Attachment> {
         let planes = [target.depth.map(|(plane, _)| plane), target.stencil];
         let storage = Storage::Depth(target.depth.map_or(DepthFormat::Float32, |(_, format)| format));
-        let texels = planes.iter().flatten().map(|plane| [plane.surface.width, plane.surface.height]).next().unwrap_or([1; 2]);
+        let texels =
+            planes.iter().flatten().map(|plane| [plane.surface.width, plane.surface.height]).next().unwrap_or([1; 2]);
         let id = self.find_image(&Description { planes, storage, texels, one_dimensional: false })?;
         let attachment = self.attachment(id, None, target.level, target.layers.clone())?;
-        let selection = |plane: usize| Selection { plane, levels: target.level..target.level + 1, layers: target.layers.clone() };
+        let selection =
+            |plane: usize| Selection { plane, levels: target.level..target.level + 1, layers: target.layers.clone() };
         let planes = [MAIN, STENCIL].map(|plane| planes[plane].map(|_| selection(plane)));
         self.apply_depth_clears(id, &planes, target)?;
         planes.iter().flatten().try_for_each(|selection| self.refresh_image(id, selection))?;
@@ -51,15 +59,26 @@ impl Resources {
     }
 
     /// The view of some layers of a level, in the image's own format unless another is given.
-    pub(super) fn attachment(&mut self, id: ImageId, format: Option<vk::Format>, level: u32, layers: Range<u32>) -> Result<Attachment> {
+    pub(super) fn attachment(
+        &mut self,
+        id: ImageId,
+        format: Option<vk::Format>,
+        level: u32,
+        layers: Range<u32>,
+    ) -> Result<Attachment> {
         let image = self.images.get(id);
         if level >= image.levels {
             return Err(Error::Unsupported("a target level beyond the smallest"));
         }
         image.has_been_target = true;
-        let ([width, height, _], format, samples) = (image.extent(level), format.unwrap_or(image.format), image.samples);
+        let ([width, height, _], format, samples) =
+            (image.extent(level), format.unwrap_or(image.format), image.samples);
         let size = [width, height, layers.len() as u32];
-        let kind = if image.description.one_dimensional { vk::ImageViewType::TYPE_1D_ARRAY } else { vk::ImageViewType::TYPE_2D_ARRAY };
+        let kind = if image.description.one_dimensional {
+            vk::ImageViewType::TYPE_1D_ARRAY
+        } else {
+            vk::ImageViewType::TYPE_2D_ARRAY
+        };
         let key = ViewKey::plain(kind, format, image.all_aspects(), level, layers, ViewUse::Attachment);
         Ok(Attachment { image: id, planes: [None, None], view: self.view(id, key)?.0, format, size, samples })
     }

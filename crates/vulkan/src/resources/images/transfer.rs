@@ -12,9 +12,9 @@ use super::views::{ViewKey, ViewUse};
 use super::{CachedImage, ImageId, MAIN, Part, Resources, STENCIL, Selection, Span};
 use crate::Result;
 use crate::device::{Buffer, Location};
+use crate::helpers::Kernel;
 use crate::helpers::samples::{self, Content, DepthWriter};
 use crate::helpers::tiler::{self, Conversion};
-use crate::helpers::Kernel;
 use crate::range_map::intersection;
 use crate::recorder::Slice;
 
@@ -47,13 +47,26 @@ impl Rows {
 impl CachedImage {
     fn rows(&self, part: &Part) -> Vec<Rows> {
         let layout = &self.plane(part.plane).layout;
-        let side = if let Storage::Compressed(components) = self.description.storage { components.block_side() } else { 1 };
-        let conversion = if part.plane == MAIN { self.description.storage.conversion(self.format) } else { Conversion::None };
+        let side =
+            if let Storage::Compressed(components) = self.description.storage { components.block_side() } else { 1 };
+        let conversion =
+            if part.plane == MAIN { self.description.storage.conversion(self.format) } else { Conversion::None };
         let host_bytes = if conversion == Conversion::None { layout.surface().element_bytes } else { 4 };
         let all = part.levels.clone().flat_map(|level| {
             let ([width, height, depth], deep) = (self.extent(level), layout.block_shape()[2]);
-            let (layers, size) = (part.slabs.start << deep..depth.min(part.slabs.end << deep), [width, height].map(|it| it.div_ceil(side)));
-            (0..layout.surface().samples).map(move |sample| Rows { plane: part.plane, level, layers: layers.clone(), sample, size, conversion, host_bytes })
+            let (layers, size) = (
+                part.slabs.start << deep..depth.min(part.slabs.end << deep),
+                [width, height].map(|it| it.div_ceil(side)),
+            );
+            (0..layout.surface().samples).map(move |sample| Rows {
+                plane: part.plane,
+                level,
+                layers: layers.clone(),
+                sample,
+                size,
+                conversion,
+                host_bytes,
+            })
         });
         all.filter(|rows| !rows.layers.is_empty()).collect()
     }
@@ -64,7 +77,12 @@ impl CachedImage {
             true => (0, 1, rows.layers.start as i32, count),
             false => (rows.layers.start, count, 0, 1),
         };
-        let subresource = vk::ImageSubresourceLayers { aspect_mask: self.aspect(rows.plane), mip_level: rows.level, base_array_layer: first_layer, layer_count };
+        let subresource = vk::ImageSubresourceLayers {
+            aspect_mask: self.aspect(rows.plane),
+            mip_level: rows.level,
+            base_array_layer: first_layer,
+            layer_count,
+        };
         let region = vk::BufferImageCopy::default().image_subresource(subresource);
         region.image_offset(vk::Offset3D { x: 0, y: 0, z }).image_extent(vk::Extent3D { width, height, depth })
     }
@@ -76,7 +94,8 @@ impl Resources {
         let Some(plane) = parts.first().map(|part| part.plane) else { return Ok(()) };
         let mut needed = crate::range_map::RangeSet::default();
         parts.iter().for_each(|part| needed.insert(part.bytes.clone(), ()));
-        let spans: Vec<(u64, Span)> = needed.iter().flat_map(|(bytes, ())| self.images.all[&id].plane(plane).spans(&bytes)).collect();
+        let spans: Vec<(u64, Span)> =
+            needed.iter().flat_map(|(bytes, ())| self.images.all[&id].plane(plane).spans(&bytes)).collect();
         // Making room in a buffer can move others and start a batch, so all that comes first.
         for (_, span) in &spans {
             if self.owners.overlaps(span) {
@@ -107,7 +126,8 @@ impl Resources {
         let layout = &image.plane(rows.plane).layout;
         let (surface, level) = (layout.surface(), layout.levels()[rows.level as usize]);
         if let [(bytes, slice)] = sources
-            && (surface.mode, image.description.storage, rows.layers.len(), image.holes_at) == (TileMode::Linear, Storage::Color, 1, None)
+            && (surface.mode, image.description.storage, rows.layers.len(), image.holes_at)
+                == (TileMode::Linear, Storage::Color, 1, None)
             && image.plane(rows.plane).pieces.len() == 1
         {
             let start = slice.at(u64::from(rows.layers.start) * layout.slab_bytes() + level.offset - bytes.start);
@@ -131,9 +151,13 @@ impl Resources {
             let (state, surface) = (image.plane(plane), image.surface());
             for (bytes, start) in state.offsets(span) {
                 let layer = |slab: u64| (slab as u32) << state.layout.block_shape()[2];
-                let layers = layer(bytes.start / state.layout.slab_bytes())..layer(bytes.end.div_ceil(state.layout.slab_bytes()));
+                let layers = layer(bytes.start / state.layout.slab_bytes())
+                    ..layer(bytes.end.div_ceil(state.layout.slab_bytes()));
                 let parts = image.parts(&Selection { plane, levels: 0..surface.levels, layers }).collect::<Vec<_>>();
-                let rows = parts.iter().filter(|part| !intersection(&part.bytes, &bytes).is_empty()).flat_map(|part| image.rows(part));
+                let rows = parts
+                    .iter()
+                    .filter(|part| !intersection(&part.bytes, &bytes).is_empty())
+                    .flat_map(|part| image.rows(part));
                 stores.extend(rows.map(|rows| (rows, (bytes.clone(), to.at(start - span.start)))));
             }
         }
@@ -146,14 +170,22 @@ impl Resources {
         Ok(())
     }
 
-    fn run_tiler(&mut self, id: ImageId, rows: &Rows, (bytes, slice): &Source, packed: Slice, tile: bool) -> Result<()> {
+    fn run_tiler(
+        &mut self,
+        id: ImageId,
+        rows: &Rows,
+        (bytes, slice): &Source,
+        packed: Slice,
+        tile: bool,
+    ) -> Result<()> {
         let layout = &self.images.all[&id].plane(rows.plane).layout;
         let (surface, level, equation) = (layout.surface(), layout.levels()[rows.level as usize], layout.equation());
         let terms = match self.images.equations.entry(*equation) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let terms = tiler::terms(equation);
-                let buffer = entry.insert(Buffer::new(&self.recorder.device, terms.as_bytes().len() as u64, Location::GpuOnly)?);
+                let buffer =
+                    entry.insert(Buffer::new(&self.recorder.device, terms.as_bytes().len() as u64, Location::GpuOnly)?);
                 let staged = self.recorder.stage(terms.as_bytes())?;
                 self.recorder.copy_early(Slice::of(buffer), staged, buffer.size);
                 buffer
@@ -163,8 +195,10 @@ impl Resources {
         let row_bytes = rows.size[0] << element_bits;
         // The largest run that is whole on both sides, and that the ends of the range do not cut.
         let run = 1 << (equation.run_bits(element_bits) + element_bits);
-        let sizes = 16 | run | row_bytes | level.row_bytes | level.origin[0] << element_bits | (bytes.start | bytes.end) as u32;
-        let unit = if rows.conversion == Conversion::None { 1 << sizes.trailing_zeros() } else { surface.element_bytes };
+        let sizes =
+            16 | run | row_bytes | level.row_bytes | level.origin[0] << element_bits | (bytes.start | bytes.end) as u32;
+        let unit =
+            if rows.conversion == Conversion::None { 1 << sizes.trailing_zeros() } else { surface.element_bytes };
         let parameters = tiler::Parameters {
             tiled: slice.address.0.wrapping_sub(bytes.start),
             first: bytes.start.next_multiple_of(unit.into()),
@@ -182,7 +216,12 @@ impl Resources {
             size: [row_bytes / unit, rows.size[1]],
         };
         let kernel = Kernel::Tiler(tiler::Variant { unit, tile, conversion: rows.conversion });
-        self.helpers.run(&mut self.recorder, kernel, &parameters, [parameters.size[0], rows.size[1], rows.layers.len() as u32])
+        self.helpers.run(
+            &mut self.recorder,
+            kernel,
+            &parameters,
+            [parameters.size[0], rows.size[1], rows.layers.len() as u32],
+        )
     }
 
     /// Copies between packed rows and the image.
@@ -192,7 +231,8 @@ impl Resources {
             self.recorder.copy_image(&image.image, packed, image.region(rows), into_image);
             return Ok(());
         }
-        let (format, aspect, samples, guest_samples) = (image.format, image.aspect(rows.plane), image.samples, image.surface().samples);
+        let (format, aspect, samples, guest_samples) =
+            (image.format, image.aspect(rows.plane), image.samples, image.surface().samples);
         let is_color = aspect == vk::ImageAspectFlags::COLOR;
         let content = match rows.host_bytes {
             2 if aspect == vk::ImageAspectFlags::DEPTH => Content::Depth16,
@@ -223,7 +263,12 @@ impl Resources {
             for sample in host_samples.clone() {
                 let parameters = samples::Parameters { packed, size: rows.size, view: index, sample };
                 if usage == ViewUse::Attachment {
-                    self.helpers.write_depth(&mut self.recorder, DepthWriter { content, format, samples, sample }, view, &parameters)?;
+                    self.helpers.write_depth(
+                        &mut self.recorder,
+                        DepthWriter { content, format, samples, sample },
+                        view,
+                        &parameters,
+                    )?;
                 } else {
                     let kernel = Kernel::Samples(samples::Variant { content, into_image });
                     self.helpers.run(&mut self.recorder, kernel, &parameters, [rows.size[0], rows.size[1], 1])?;

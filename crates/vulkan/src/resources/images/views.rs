@@ -47,7 +47,14 @@ pub(super) struct ViewKey {
 
 impl ViewKey {
     /// One level, with no swizzle.
-    pub fn plain(kind: vk::ImageViewType, format: vk::Format, aspect: vk::ImageAspectFlags, level: u32, layers: Range<u32>, usage: ViewUse) -> Self {
+    pub fn plain(
+        kind: vk::ImageViewType,
+        format: vk::Format,
+        aspect: vk::ImageAspectFlags,
+        level: u32,
+        layers: Range<u32>,
+        usage: ViewUse,
+    ) -> Self {
         Self { kind, format, aspect, levels: level..level + 1, layers, swizzle: ImageClass::IDENTITY, usage }
     }
 }
@@ -63,7 +70,9 @@ impl View {
         let (usage, feature) = match key.usage {
             ViewUse::Sampled => (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
             ViewUse::Storage => (Usage::STORAGE, Feature::STORAGE_IMAGE),
-            ViewUse::Attachment if key.aspect == vk::ImageAspectFlags::COLOR => (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
+            ViewUse::Attachment if key.aspect == vk::ImageAspectFlags::COLOR => {
+                (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT)
+            }
             ViewUse::Attachment => (Usage::DEPTH_STENCIL_ATTACHMENT, Feature::DEPTH_STENCIL_ATTACHMENT),
         };
         if !recorder.device.format_features(key.format).contains(feature) {
@@ -85,7 +94,8 @@ impl View {
                 .subresource_range(range.base_array_layer(key.layers.start).layer_count(key.layers.len() as u32))
                 .push_next(&mut vk::ImageViewUsageCreateInfo::default().usage(usage)),
         )?;
-        let in_heap = (key.usage != ViewUse::Attachment).then(|| recorder.heap.add_view(*raw, key.usage == ViewUse::Storage));
+        let in_heap =
+            (key.usage != ViewUse::Attachment).then(|| recorder.heap.add_view(*raw, key.usage == ViewUse::Storage));
         Ok(Self { slot: in_heap.transpose()?, raw })
     }
 
@@ -103,7 +113,8 @@ struct ConstantImage {
 impl ConstantImage {
     fn new(recorder: &mut Recorder, [width, height, layers]: [u32; 3], key: ViewKey, bits: u32) -> Result<Self> {
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::TRANSFER_DST;
-        let image = Image::new(&recorder.device, &Image::flat(key.format, [width, height], usage).array_layers(layers))?;
+        let image =
+            Image::new(&recorder.device, &Image::flat(key.format, [width, height], usage).array_layers(layers))?;
         recorder.adopt(&image, key.aspect);
         recorder.clear_image(&image, vk::ClearColorValue { uint32: [bits; 4] });
         Ok(Self { view: View::new(recorder, &image, &key)?, _image: image })
@@ -129,10 +140,21 @@ pub(super) struct Views {
 impl Views {
     pub fn new(recorder: &mut Recorder) -> Result<Self> {
         let mut null = |usage: ViewUse| {
-            let key = ViewKey::plain(vk::ImageViewType::TYPE_2D, vk::Format::R8G8B8A8_UNORM, vk::ImageAspectFlags::COLOR, 0, 0..1, usage);
+            let key = ViewKey::plain(
+                vk::ImageViewType::TYPE_2D,
+                vk::Format::R8G8B8A8_UNORM,
+                vk::ImageAspectFlags::COLOR,
+                0,
+                0..1,
+                usage,
+            );
             ConstantImage::new(recorder, [1; 3], key, 0)
         };
-        Ok(Self { _nulls: [null(ViewUse::Sampled)?, null(ViewUse::Storage)?], descriptors: Default::default(), fmasks: Default::default() })
+        Ok(Self {
+            _nulls: [null(ViewUse::Sampled)?, null(ViewUse::Storage)?],
+            descriptors: Default::default(),
+            fmasks: Default::default(),
+        })
     }
 
     pub fn forget_descriptors(&mut self) {
@@ -156,7 +178,11 @@ impl Resources {
 
     /// The view that a descriptor names, with the newest bytes in it.
     #[inline]
-    pub(in crate::resources) fn bind_image(&mut self, descriptor: ImageDescriptor, usage: ImageUse) -> Result<ImageBinding> {
+    pub(in crate::resources) fn bind_image(
+        &mut self,
+        descriptor: ImageDescriptor,
+        usage: ImageUse,
+    ) -> Result<ImageBinding> {
         if let Some(resolved) = self.images.views.descriptors.get(&(descriptor, usage))
             && let Some(image) = self.images.all.get_mut(&resolved.image)
             && (Some(image.version), image.epoch) == (resolved.version, self.epoch)
@@ -176,7 +202,9 @@ impl Resources {
             return self.bind_fmask(descriptor, usage);
         }
         let generation = self.space.generation();
-        let current = |it: &&Resolved| self.images.all.get(&it.image).is_some_and(|image| image.holes_at.is_none_or(|then| then == generation));
+        let current = |it: &&Resolved| {
+            self.images.all.get(&it.image).is_some_and(|image| image.holes_at.is_none_or(|then| then == generation))
+        };
         let mut resolved = match self.images.views.descriptors.get(&(descriptor, usage)).filter(current) {
             Some(resolved) => resolved.clone(),
             None => self.resolve(descriptor, dimension, usage)?,
@@ -210,12 +238,20 @@ impl Resources {
         let cubes = if usage.dimension == Dimension::Cube && width == height { layers.len() as u32 / 6 } else { 0 };
         let (dimension, kind, view_layers) = match dimension {
             Dimension::D3 => (dimension, vk::ImageViewType::TYPE_3D, 0..1),
-            _ if image.description.one_dimensional && dimension == Dimension::D1 => (dimension, vk::ImageViewType::TYPE_1D, layers.clone()),
+            _ if image.description.one_dimensional && dimension == Dimension::D1 => {
+                (dimension, vk::ImageViewType::TYPE_1D, layers.clone())
+            }
             _ if image.description.one_dimensional => (dimension, vk::ImageViewType::TYPE_1D_ARRAY, layers.clone()),
-            Dimension::Cube if cubes > 0 => (dimension, vk::ImageViewType::CUBE_ARRAY, layers.start..layers.start + cubes * 6),
+            Dimension::Cube if cubes > 0 => {
+                (dimension, vk::ImageViewType::CUBE_ARRAY, layers.start..layers.start + cubes * 6)
+            }
             Dimension::D2Multisample if image.samples > 1 => (dimension, vk::ImageViewType::TYPE_2D, layers.clone()),
-            Dimension::D2MultisampleArray if image.samples > 1 => (dimension, vk::ImageViewType::TYPE_2D_ARRAY, layers.clone()),
-            Dimension::D1 | Dimension::D2 | Dimension::D2Multisample => (Dimension::D2, vk::ImageViewType::TYPE_2D, layers.clone()),
+            Dimension::D2MultisampleArray if image.samples > 1 => {
+                (dimension, vk::ImageViewType::TYPE_2D_ARRAY, layers.clone())
+            }
+            Dimension::D1 | Dimension::D2 | Dimension::D2Multisample => {
+                (Dimension::D2, vk::ImageViewType::TYPE_2D, layers.clone())
+            }
             _ => (Dimension::D2Array, vk::ImageViewType::TYPE_2D_ARRAY, layers.clone()),
         };
 
@@ -224,12 +260,17 @@ impl Resources {
         } else if usage.storage && format.number == tiling::NumberType::Srgb {
             format.number = tiling::NumberType::Unorm;
         }
-        if usage.storage && (!image.usage.contains(vk::ImageUsageFlags::STORAGE) || format.components.bytes() != surface.element_bytes) {
+        if usage.storage
+            && (!image.usage.contains(vk::ImageUsageFlags::STORAGE)
+                || format.components.bytes() != surface.element_bytes)
+        {
             return Err(Error::Unsupported("a store to an image of this kind"));
         }
         let (host, components) = match aspect {
             vk::ImageAspectFlags::COLOR => (HostFormat::new(format, false)?, format.components.count()),
-            vk::ImageAspectFlags::DEPTH => (HostFormat { format: image.format, channels: [0; 4], number: NumberType::Float }, 1),
+            vk::ImageAspectFlags::DEPTH => {
+                (HostFormat { format: image.format, channels: [0; 4], number: NumberType::Float }, 1)
+            }
             _ => (HostFormat { format: image.format, channels: [0; 4], number: NumberType::Uint }, 1),
         };
         let swizzle = host.select(components, descriptor.swizzle());
@@ -237,22 +278,44 @@ impl Resources {
             true => (ViewUse::Storage, ImageClass::IDENTITY, swizzle),
             false => (ViewUse::Sampled, swizzle, ImageClass::IDENTITY),
         };
-        let key = ViewKey { kind, format: host.format, aspect, levels: levels.clone(), layers: view_layers, swizzle: view_swizzle, usage: view_use };
-        let binding = ImageBinding { index: self.view(id, key)?.1, class: ImageClass { dimension, number: host.number, swizzle } };
+        let key = ViewKey {
+            kind,
+            format: host.format,
+            aspect,
+            levels: levels.clone(),
+            layers: view_layers,
+            swizzle: view_swizzle,
+            usage: view_use,
+        };
+        let binding = ImageBinding {
+            index: self.view(id, key)?.1,
+            class: ImageClass { dimension, number: host.number, swizzle },
+        };
         Ok(Resolved { image: id, selection: Selection { plane, levels, layers }, binding, version: None })
     }
 
     /// The image and plane from which a texture is read.
-    fn find_texture(&mut self, plane: Plane, format: Format, texels: [u32; 2], dimension: Dimension, usage: ImageUse) -> Result<(ImageId, usize)> {
+    fn find_texture(
+        &mut self,
+        plane: Plane,
+        format: Format,
+        texels: [u32; 2],
+        dimension: Dimension,
+        usage: ImageUse,
+    ) -> Result<(ImageId, usize)> {
         let depth = Storage::depth_for(format).map(Storage::Depth).filter(|_| !plane.surface.volume);
         let mut storage = depth.filter(|_| usage.compare).unwrap_or(Storage::of(format));
-        let one_dimensional = matches!(dimension, Dimension::D1 | Dimension::D1Array) && texels[1] == 1 && format.components.block_side() == 1;
+        let one_dimensional = matches!(dimension, Dimension::D1 | Dimension::D1Array)
+            && texels[1] == 1
+            && format.components.block_side() == 1;
         if usage.storage && matches!(storage, Storage::Depth(_)) {
             storage = Storage::Color;
         } else if !usage.storage && !one_dimensional {
             // A depth target is sampled where it is.
             let is_stencil = format == Format::new(Components::X8, tiling::NumberType::Uint);
-            let holds = |have: &Description, index: usize| have.planes[index].is_some_and(|it| serves(&it, &plane)) && !have.one_dimensional;
+            let holds = |have: &Description, index: usize| {
+                have.planes[index].is_some_and(|it| serves(&it, &plane)) && !have.one_dimensional
+            };
             let targets = self.images.at(plane.address).filter_map(|(id, image)| match &image.description {
                 have if is_stencil && holds(have, STENCIL) => Some((id, STENCIL)),
                 have => (Some(have.storage) == depth && holds(have, MAIN)).then_some((id, MAIN)),
@@ -273,25 +336,43 @@ impl Resources {
             return Ok(NULL_IMAGE);
         }
         if !self.images.views.fmasks.contains_key(&size) {
-            let key = ViewKey::plain(vk::ImageViewType::TYPE_2D_ARRAY, vk::Format::R32_UINT, vk::ImageAspectFlags::COLOR, 0, 0..layers, ViewUse::Sampled);
+            let key = ViewKey::plain(
+                vk::ImageViewType::TYPE_2D_ARRAY,
+                vk::Format::R32_UINT,
+                vk::ImageAspectFlags::COLOR,
+                0,
+                0..layers,
+                ViewUse::Sampled,
+            );
             self.images.views.fmasks.insert(size, ConstantImage::new(&mut self.recorder, size, key, IDENTITY_FMASK)?);
         }
-        let class = ImageClass { dimension: Dimension::D2Array, number: NumberType::Uint, swizzle: ImageClass::IDENTITY };
+        let class =
+            ImageClass { dimension: Dimension::D2Array, number: NumberType::Uint, swizzle: ImageClass::IDENTITY };
         Ok(ImageBinding { index: self.images.views.fmasks[&size].view.index(), class })
     }
 
     /// The heap index of a view that shows a display buffer's newest pixels as red, green and blue.
     pub fn bind_display_buffer(&mut self, buffer: &ScanOut) -> Result<u32> {
-        let number = if buffer.components == Components::X16x4 { tiling::NumberType::Float } else { tiling::NumberType::Unorm };
+        let number =
+            if buffer.components == Components::X16x4 { tiling::NumberType::Float } else { tiling::NumberType::Unorm };
         let format = Format::new(buffer.components, number);
         let (address, xor) = buffer.surface.mode.split_address(buffer.address.0);
-        let plane = Plane { address: setebos_abi::GuestAddr(address), surface: tiling::Surface { xor, ..buffer.surface } };
+        let plane =
+            Plane { address: setebos_abi::GuestAddr(address), surface: tiling::Surface { xor, ..buffer.surface } };
         let (storage, texels) = (Storage::of(format), [plane.surface.width, plane.surface.height]);
-        let id = self.find_image(&Description { planes: [Some(plane), None], storage, texels, one_dimensional: false })?;
+        let id =
+            self.find_image(&Description { planes: [Some(plane), None], storage, texels, one_dimensional: false })?;
         self.refresh_image(id, &Selection { plane: MAIN, levels: 0..1, layers: 0..1 })?;
         let host = HostFormat::new(format, false)?;
         let swizzle = host.select(4, if buffer.blue_first { [6, 5, 4, 1] } else { [4, 5, 6, 1] });
-        let key = ViewKey::plain(vk::ImageViewType::TYPE_2D, host.format, vk::ImageAspectFlags::COLOR, 0, 0..1, ViewUse::Sampled);
+        let key = ViewKey::plain(
+            vk::ImageViewType::TYPE_2D,
+            host.format,
+            vk::ImageAspectFlags::COLOR,
+            0,
+            0..1,
+            ViewUse::Sampled,
+        );
         Ok(self.view(id, ViewKey { swizzle, ..key })?.1)
     }
 }

@@ -1,0 +1,157 @@
+//! `setebos gpu run`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use setebos_gpu::job::{Job, Outcome, Runner, Step};
+use setebos_gpu::{Counters, Renderer};
+use setebos_memory::AddressSpace;
+use setebos_vulkan::{Options, VulkanRenderer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Writes what the k-th expectation of X.json read to DIR/X.k.bin.
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// What carries out the work.
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+    /// Translates every compute shader by the general path.
+    #[arg(long)]
+    no_fast_path: bool,
+    /// Runs Vulkan's validation layer, and fails a job of which it says anything.
+    #[arg(long)]
+    validate: bool,
+    /// Repeats each job's last frame N times, and prints its cost.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    bench: Option<u32>,
+    /// Writes the counters and timings as JSON.
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// The jobs.
+    #[arg(required = true, value_name = "JOB")]
+    jobs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Backend {
+    /// The renderer that titles use.
+    #[default]
+    Vulkan,
+}
+
+/// The exit statuses, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Passed,
+    Failed,
+    Refused,
+}
+
+/// What the repeats of a frame cost.
+#[derive(Default)]
+struct Cost {
+    frames: u32,
+    seconds: f64,
+    busy_seconds: f64,
+    counters: Counters,
+}
+
+impl Cost {
+    fn add(&mut self, other: &Self) {
+        self.frames += other.frames;
+        self.seconds += other.seconds;
+        self.busy_seconds += other.busy_seconds;
+        other.counters.iter().for_each(|(name, count)| *self.counters.entry(name.clone()).or_default() += count);
+    }
+
+    fn to_json(&self) -> Value {
+        let count = |name: &str| self.counters.get(name).copied().unwrap_or(0);
+        json!({
+            "frames": self.frames,
+            "ms_per_frame": self.seconds * 1e3 / f64::from(self.frames),
+            "cpu_us_per_draw": self.busy_seconds * 1e6 / (count("draws") + count("dispatches")) as f64,
+            "counters": self.counters,
+        })
+    }
+}
+
+fn renderer(args: &Args, space: &'static AddressSpace) -> Result<Box<dyn Renderer>> {
+    match args.backend {
+        Backend::Vulkan => {
+            let mut options = Options::from_environment();
+            options.validate |= args.validate;
+            options.without.extend(args.no_fast_path.then(|| "fast_path".to_owned()));
+            Ok(Box::new(VulkanRenderer::new(space, &options)?))
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    if let Some(folder) = &args.out {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    let space = AddressSpace::get()?;
+    let mut runner = Runner::new(space, renderer(args, space)?)?;
+    let (mut status, mut cost) = (Status::Passed, Cost::default());
+    for path in &args.jobs {
+        let job = super::read_file(path).and_then(|json| Job::parse(&json).with_context(|| path.display().to_string()));
+        let problems = match job {
+            Ok(job) => {
+                run_job(args, &mut runner, path, &job, &mut cost).unwrap_or_else(|error| vec![format!("{error:#}")])
+            }
+            Err(error) => {
+                eprintln!("setebos: {error:#}");
+                status = Status::Refused;
+                continue;
+            }
+        };
+        let problems: Vec<String> =
+            problems.into_iter().chain(runner.reset().err().map(|error| error.to_string())).collect();
+        println!("{} {}", if problems.is_empty() { "pass" } else { "FAIL" }, path.display());
+        problems.iter().for_each(|problem| eprintln!("{}: {problem}", path.display()));
+        status = status.max(if problems.is_empty() { Status::Passed } else { Status::Failed });
+    }
+    if let Some(path) = &args.stats {
+        let mut stats = if args.bench.is_some() { cost.to_json() } else { json!({}) };
+        (stats["version"], stats["totals"]) = (json!(1), json!(counters(&runner)?));
+        std::fs::write(path, format!("{stats:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(ExitCode::from(status as u8))
+}
+
+/// Runs a job, and describes what went wrong.
+fn run_job(args: &Args, runner: &mut Runner, path: &Path, job: &Job, total: &mut Cost) -> Result<Vec<String>> {
+    let Outcome { reads, mismatches, errors } = runner.run(&job.steps)?;
+    for (folder, (number, bytes)) in args.out.iter().cycle().zip(reads.iter().enumerate()) {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!(".{number}.bin"));
+        std::fs::write(folder.join(&name), bytes).with_context(|| format!("cannot write {}", name.display()))?;
+    }
+    if let Some(frames) = args.bench {
+        let cost = bench(runner, job, frames)?;
+        println!("{}", cost.to_json());
+        total.add(&cost);
+    }
+    let mismatches = mismatches.iter().map(|(number, mismatch)| format!("expectation {number}: {mismatch}"));
+    Ok(errors.iter().map(ToString::to_string).chain(mismatches).collect())
+}
+
+fn counters(runner: &Runner) -> Result<Counters> {
+    Ok(runner.gpu().with_renderer(|renderer| renderer.counters())?)
+}
+
+fn bench(runner: &mut Runner, job: &Job, frames: u32) -> Result<Cost> {
+    // The frame's memory is mapped already, and its results have been judged.
+    let frame = || job.last_frame().iter().filter(|step| matches!(step, Step::Write { .. } | Step::Submit { .. }));
+    runner.run(frame())?;
+    let (before, busy_before, start) = (counters(runner)?, runner.gpu().busy_time()?, Instant::now());
+    (0..frames).try_for_each(|_| runner.run(frame()).map(drop))?;
+    let (seconds, busy) = (start.elapsed().as_secs_f64(), runner.gpu().busy_time()? - busy_before);
+    let mut counters = counters(runner)?;
+    counters.iter_mut().for_each(|(name, count)| *count -= before.get(name).copied().unwrap_or(0));
+    Ok(Cost { frames, seconds, busy_seconds: busy.as_secs_f64(), counters })
+}

@@ -1,0 +1,50 @@
+//! `setebos gpu`: runs and inspects GPU work, without a title.
+
+mod address;
+mod dump;
+mod jobs;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+/// The largest file that is read.
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Runs jobs, each from a clean state, and goes on after a failure.
+    Run(jobs::Args),
+    /// Prints raw PM4 or a job, a packet to a line.
+    Dump(dump::Args),
+    /// Reads surfaces and elements from standard input, and prints each one's offset and its surface's size.
+    ///
+    /// A line holds: mode, dimensions (2 or 3), element bytes, width, height, depth, levels, samples, x, y, z, level
+    /// and sample. Further columns, and a header line, are ignored.
+    Address,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    match args.command {
+        Command::Run(args) => jobs::run(&args),
+        Command::Dump(args) => dump::run(&args),
+        Command::Address => address::run(),
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let metadata = std::fs::metadata(path)?;
+        ensure!(metadata.is_file(), "it is not a file");
+        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than 4 GiB");
+        Ok(std::fs::read(path)?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
