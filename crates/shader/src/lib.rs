@@ -12,10 +12,17 @@
 mod binder;
 mod error;
 mod features;
+mod frontend;
+mod graph;
+mod ir;
 pub mod layout;
+pub mod limits;
+mod lower;
 mod module;
+mod passes;
 mod plan;
 mod program;
+mod spirv;
 mod stage;
 
 pub use binder::{

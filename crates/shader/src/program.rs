@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use setebos_abi::GuestAddr;
 
-use crate::{Error, Features, Key, Memory, Module, Plan, Stage};
+use crate::ir::Function;
+use crate::lower::{Target, lower};
+use crate::plan::{self, Sites};
+use crate::{Error, Features, Key, Memory, Module, Plan, Stage, frontend, passes, spirv};
 
 /// Where a shader's code is.
 pub struct Source<'a> {
@@ -17,16 +20,29 @@ pub struct Source<'a> {
 }
 
 /// An analysed shader. It holds no address, so equal code anywhere can share one.
+///
+/// It displays as its IR.
 #[derive(Clone, Debug)]
 pub struct Program {
+    stage: Stage,
+    function: Function,
     plan: Plan,
+    sites: Sites,
     code: Vec<Range<GuestAddr>>,
+    call_user_data: u32,
+    instructions: usize,
 }
 
 impl Program {
     /// Decodes and analyses a shader.
-    pub fn new(_source: Source<'_>, _stage: &Stage) -> Result<Self, Error> {
-        Err(Error::Unsupported("a decoder"))
+    pub fn new(source: Source<'_>, stage: &Stage) -> Result<Self, Error> {
+        if matches!(stage, Stage::Compute(compute) if !(1..=1024).contains(&compute.thread_count())) {
+            return Err(Error::Unsupported("groups of 1 to 1,024 threads"));
+        }
+        let frontend::Lifted { function, code, call_user_data, instructions } = frontend::read(source, stage)?;
+        let function = passes::optimize(function, matches!(stage, Stage::Vertex(_)));
+        let (plan, sites) = plan::slice(&function);
+        Ok(Self { stage: stage.clone(), function, plan, sites, code, call_user_data, instructions })
     }
 
     /// The memory that the code was read from. The program is stale once any of it changes.
@@ -34,10 +50,15 @@ impl Program {
         &self.code
     }
 
+    /// How many instructions it has, counting each call's copy of a function.
+    pub fn instructions(&self) -> usize {
+        self.instructions
+    }
+
     /// One bit for each dword of user data that a call target came from. The program fits only draws that agree
     /// with its [`Source`] on those.
     pub fn call_user_data(&self) -> u32 {
-        0
+        self.call_user_data
     }
 
     /// What to evaluate for each draw.
@@ -47,11 +68,28 @@ impl Program {
 
     /// The key that draws most likely have, for translating before the first.
     pub fn likely_key(&self) -> Key {
-        Key::default()
+        self.plan.likely_key()
+    }
+
+    fn target<'a>(&'a self, key: &'a Key, features: &'a Features) -> Target<'a> {
+        Target { stage: &self.stage, features, plan: &self.plan, key, module: Default::default() }
     }
 
     /// Makes the module for a key that came from this program.
-    pub fn translate(&self, _key: &Key, _features: &Features) -> Result<Module, Error> {
-        Err(Error::Unsupported("an emitter"))
+    pub fn translate(&self, key: &Key, features: &Features) -> Result<Module, Error> {
+        let target = self.target(key, features);
+        let words = spirv::emit(&lower(&self.function, &self.sites, &target)?, &target)?;
+        Ok(Module { words, ..target.module.into_inner() })
+    }
+
+    /// The text of the IR that [`translate`](Self::translate) emits from.
+    pub fn lowered_ir(&self, key: &Key, features: &Features) -> Result<String, Error> {
+        Ok(lower(&self.function, &self.sites, &self.target(key, features))?.to_string())
+    }
+}
+
+impl std::fmt::Display for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.function.fmt(f)
     }
 }

@@ -1,5 +1,7 @@
 //! The register state that a translation depends on. Fields named after a register hold its raw value.
 
+use setebos_rdna2::micro::Val;
+
 use crate::NumberType;
 
 /// How many lanes a guest wave has.
@@ -123,4 +125,72 @@ pub struct ColorTarget {
     pub number: NumberType,
     /// For each component of the attachment, the exported component that it takes.
     pub swizzle: [u8; 4],
+}
+
+impl Stage {
+    fn common(&self) -> (WaveSize, u32, u32, u32) {
+        match self {
+            Self::Compute(stage) => (stage.wave, stage.rsrc1, stage.rsrc2, stage.tmpring_size),
+            Self::Vertex(stage) => (stage.wave, stage.rsrc1, stage.rsrc2, stage.tmpring_size),
+            Self::Pixel(stage) => (stage.wave, stage.rsrc1, stage.rsrc2, stage.tmpring_size),
+        }
+    }
+
+    pub(crate) fn is_wave64(&self) -> bool {
+        self.common().0 == WaveSize::Wave64
+    }
+
+    pub(crate) fn lanes(&self) -> u32 {
+        if self.is_wave64() { 64 } else { 32 }
+    }
+
+    pub(crate) fn rsrc1(&self) -> u32 {
+        self.common().1
+    }
+
+    fn rsrc2(&self) -> u32 {
+        self.common().2
+    }
+
+    pub(crate) fn vector_count(&self) -> u32 {
+        setebos_rdna2::vector_count(self.rsrc1(), self.is_wave64())
+    }
+
+    pub(crate) fn first_user_register(&self) -> u32 {
+        if matches!(self, Self::Vertex(_)) { 8 } else { 0 }
+    }
+
+    /// How many dwords of user data the shader starts with.
+    pub fn user_data_count(&self) -> u32 {
+        let all = !matches!(self, Self::Compute(_)) && self.rsrc2() >> 27 & 1 != 0;
+        if all { 32 } else { self.rsrc2() >> 1 & 31 }
+    }
+
+    /// The scratch of one lane.
+    pub(crate) fn scratch_bytes(&self) -> u32 {
+        if self.rsrc2() & 1 == 0 { 0 } else { (self.common().3 >> 12 & 0x1fff) * 1024 / self.lanes() }
+    }
+
+    pub(crate) fn lds_bytes(&self) -> u32 {
+        let granules = match self {
+            Self::Compute(_) => self.rsrc2() >> 15 & 0x1ff,
+            Self::Vertex(_) => self.rsrc2() >> 19 & 0xff,
+            Self::Pixel(_) => self.rsrc2() >> 8 & 0xff,
+        };
+        granules.min(128) * 512
+    }
+}
+
+impl ComputeStage {
+    pub(crate) fn thread_count(&self) -> u32 {
+        self.threads.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    /// A thread's place in its group, from its number.
+    pub(crate) fn local_id<'m>(&self, index: Val<'m>) -> [Val<'m>; 3] {
+        let [x, y, z] = self.threads;
+        let (row, plane) = (if y * z == 1 { index.word(0) } else { index.udiv(x) }, index.udiv(x * y));
+        let plane = if z == 1 { index.word(0) } else { plane };
+        [index - row * x, row - plane * y, plane]
+    }
 }

@@ -1,0 +1,190 @@
+//! MIMG instructions.
+
+use super::memory::Data;
+use super::{Context, Unsupported, ray};
+use crate::instruction::{ImageFields, Operand};
+use crate::micro::{ImageAccess, ImageKind, Lod, Op, Type, Val, image_arg as arg};
+use crate::opcode::{ImageForm, ImageOpcode};
+
+type Arguments<'m> = [Val<'m>; arg::COUNT];
+
+/// Reads address registers in order.
+pub(super) struct Addresses<'a, 'm> {
+    context: Context<'m>,
+    fields: &'a ImageFields,
+    /// Counts halves of registers.
+    position: usize,
+    /// Whether inactive lanes matter, as they do to derivatives.
+    whole: bool,
+}
+
+impl<'m> Addresses<'_, 'm> {
+    fn register(&self) -> Val<'m> {
+        let operand = Operand::vector(self.fields.addresses[(self.position / 2).min(12)].into());
+        if self.whole { self.context.whole_dword(operand, 0) } else { self.context.dword(operand, 0) }
+    }
+
+    fn align(&mut self) {
+        self.position = self.position.next_multiple_of(2);
+    }
+
+    pub(super) fn dword(&mut self) -> Val<'m> {
+        self.align();
+        let value = self.register();
+        self.position += 2;
+        value
+    }
+
+    /// The next number, widened if it has 16 bits.
+    pub(super) fn number(&mut self, half: bool, float: bool) -> Val<'m> {
+        if !half {
+            return self.dword();
+        }
+        let bits = self.register().bits(16 * (self.position as u32 % 2), 16);
+        self.position += 1;
+        if float { bits.f32_from_f16() } else { bits }
+    }
+}
+
+pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &ImageFields) -> Result<(), Unsupported> {
+    if opcode.packed {
+        return Err(Unsupported("an image access without format conversion"));
+    }
+    let whole = opcode.form.uses_sampler() && matches!(opcode.lod, Lod::Implicit | Lod::Bias);
+    let mut addresses = Addresses { context, fields, position: 0, whole };
+    if let ImageForm::Intersect(pointer) = opcode.form {
+        let result = ray::intersect(context, fields, &mut addresses, pointer == 2);
+        (0..).zip(result).for_each(|(index, value)| context.set_dword(fields.data, index, value));
+        return Ok(());
+    }
+    let mut args = arguments(context, opcode, fields, &mut addresses);
+    let perform = |kind, args: &Arguments<'_>| {
+        let ImageOpcode { lod, compare, offset, clamp, .. } = *opcode;
+        let (offset, coherent) = (offset || opcode.form == ImageForm::GatherRow, fields.glc || fields.dlc);
+        let (dimension, unnormalized, d16) = (fields.dim, fields.unorm, fields.d16);
+        let access = ImageAccess { kind, dimension, lod, compare, offset, clamp, unnormalized, d16, coherent };
+        let result = context.apply(Op::Image(access), Type::Dwords, &args.map(|value| value.id));
+        [0, 1, 2, 3].map(|index| result.dword(index))
+    };
+    let channel = fields.dmask.trailing_zeros() as u8 & 3;
+    let enabled = (0..4).filter(|component| fields.dmask >> component & 1 != 0);
+    let result = match opcode.form {
+        ImageForm::Store => {
+            for (index, component) in (0..).zip(enabled) {
+                args[arg::DATA + component] = match fields.d16 {
+                    true => context.dword(fields.data, index / 2).bits(16 * (index % 2), 16),
+                    false => context.dword(fields.data, index),
+                };
+            }
+            perform(ImageKind::Store, &args);
+            return Ok(());
+        }
+        ImageForm::Atomic(atomic) => {
+            let operands = 1 + u32::from(crate::opcode::takes_two_operands(crate::micro::AccessKind::Atomic(atomic)));
+            if fields.dmask.count_ones() > operands {
+                return Err(Unsupported("a 64-bit image atomic"));
+            }
+            args[arg::DATA] = context.dword(fields.data, 0);
+            args[arg::DATA + 1] = context.dword(fields.data, operands - 1);
+            let [old, ..] = perform(ImageKind::Atomic(atomic), &args);
+            if fields.glc {
+                context.set(fields.data, old);
+            }
+            return Ok(());
+        }
+        ImageForm::Load => perform(ImageKind::Load, &args),
+        ImageForm::Sample => perform(ImageKind::Sample, &args),
+        ImageForm::QueryLod => perform(ImageKind::QueryLod, &args),
+        ImageForm::Gather => perform(ImageKind::Gather(channel), &args),
+        ImageForm::GatherRow => {
+            // A gather's last two texels are its upper row, right then left.
+            let [left, right] = [0x3f, 1].map(|offset| {
+                args[arg::OFFSET] = context.word(offset);
+                perform(ImageKind::Gather(channel), &args)
+            });
+            [left[3], left[2], right[3], right[2]]
+        }
+        ImageForm::LoadSamples => {
+            let sample = arg::COORDINATES + ImageOpcode::coordinates(fields.dim).0 as usize - 1;
+            let first = args[sample] & !3;
+            [0, 1, 2, 3].map(|index| {
+                args[sample] = first + index;
+                perform(ImageKind::Load, &args)[usize::from(channel)]
+            })
+        }
+        ImageForm::Size | ImageForm::Intersect(_) => size(&args[arg::IMAGE..], args[arg::LOD]),
+    };
+    let count = opcode.components(fields.dmask);
+    let mut packed = result;
+    if count < 4 {
+        packed.iter_mut().zip(enabled).for_each(|(slot, component)| *slot = result[component]);
+    }
+    write_result(context, fields, &packed[..count as usize]);
+    Ok(())
+}
+
+fn arguments<'m>(
+    context: Context<'m>,
+    opcode: &ImageOpcode,
+    fields: &ImageFields,
+    addresses: &mut Addresses<'_, 'm>,
+) -> Arguments<'m> {
+    let mut args = [context.word(0); arg::COUNT];
+    let sampled = opcode.form.uses_sampler();
+    args[arg::ACTIVE] = context.exec();
+    for index in 0..if fields.r128 { 4 } else { 8 } {
+        args[arg::IMAGE + index] = context.dword(fields.resource, index as u32);
+    }
+    for index in 0..if sampled { 4 } else { 0 } {
+        args[arg::SAMPLER + index] = context.dword(fields.sampler, index as u32);
+    }
+    if opcode.offset {
+        args[arg::OFFSET] = addresses.dword();
+    }
+    if opcode.lod == Lod::Bias {
+        args[arg::LOD] = addresses.number(fields.a16, true);
+    }
+    if opcode.compare {
+        args[arg::COMPARE] = addresses.dword();
+    }
+    let (coordinates, gradients) = ImageOpcode::coordinates(fields.dim);
+    for direction in 0..if opcode.lod == Lod::Gradients { 2 } else { 0 } {
+        addresses.align();
+        for axis in 0..gradients as usize {
+            args[arg::GRADIENTS + 3 * direction + axis] = addresses.number(opcode.g16, true);
+        }
+    }
+    addresses.align();
+    for axis in 0..if opcode.form == ImageForm::Size { 0 } else { coordinates as usize } {
+        args[arg::COORDINATES + axis] = addresses.number(fields.a16, sampled);
+    }
+    if opcode.lod == Lod::Explicit || opcode.clamp {
+        args[if opcode.clamp { arg::CLAMP } else { arg::LOD }] = addresses.number(fields.a16, sampled);
+    }
+    args
+}
+
+/// Every texture is wholly resident, so the status that TFE and LWE ask for is zero.
+fn write_result<'m>(context: Context<'m>, fields: &ImageFields, components: &[Val<'m>]) {
+    let registers = components.chunks(if fields.d16 { 2 } else { 1 }).map(|chunk| match *chunk {
+        [low, high] => low.pack16(high),
+        _ => chunk[0],
+    });
+    let status = (fields.tfe || fields.lwe).then(|| context.word(0));
+    (0..).zip(registers.chain(status)).for_each(|(index, value)| context.set_dword(fields.data, index, value));
+}
+
+/// The width, height, depth or layers, and levels, read from the T# itself.
+fn size<'m>(descriptor: &[Val<'m>], level: Val<'m>) -> Data<'m> {
+    let kind = descriptor[3] >> 28;
+    let multisampled = kind.uge(14);
+    let (first, last) = (descriptor[3].bits(12, 4), descriptor[3].bits(16, 4));
+    let reduce = |size: Val<'m>| ((size + 1) >> multisampled.select(0, (first + level).umin(31))).umax(1);
+    let width = reduce(descriptor[1] >> 30 | descriptor[2].bits(0, 12) << 2);
+    let depth = descriptor[4].bits(0, 13);
+    let layers = depth - descriptor[4].bits(16, 13) + 1;
+    let height = kind.eq(12).select(layers, reduce(descriptor[2].bits(14, 14)));
+    let layered = kind.uge(11) & kind.ne(14);
+    let depth = kind.eq(10).select(reduce(depth), layered.select(layers, 1));
+    [width, height, depth, multisampled.select(1, last - first + 1)].map(|value| kind.ult(8).select(0, value))
+}

@@ -1,0 +1,93 @@
+//! Follows control flow from the entry. Each call gets its own copy of the function that it calls.
+
+use rustc_hash::FxHashMap;
+use setebos_rdna2::{Control, Instruction};
+
+use super::code::Code;
+use super::targets::Tracker;
+use crate::limits::{self, MAX_CALL_DEPTH, MAX_INSTRUCTIONS};
+use crate::{Error, Stage};
+
+/// An instruction, within one chain of calls.
+pub(super) struct Step {
+    pub instruction: Instruction,
+    pub address: u64,
+    /// The step that follows, and for a branch the one that it takes.
+    pub next: [Option<usize>; 2],
+    /// The step from which this was first reached.
+    pub parent: Option<usize>,
+}
+
+/// A call that has not returned.
+#[derive(Clone, Copy)]
+struct Frame {
+    caller: usize,
+    return_address: u64,
+    depth: usize,
+}
+
+/// Gives the steps, the entry first, and the user data that call targets came from.
+pub(super) fn walk(code: &mut Code<'_>, stage: &Stage, user_data: &[u32]) -> Result<(Vec<Step>, u32), Error> {
+    let mut steps: Vec<Step> = Vec::new();
+    let mut frames = vec![Frame { caller: 0, return_address: 0, depth: 0 }];
+    let mut found = FxHashMap::default();
+    let mut tracker = Tracker::new(stage, user_data);
+    // A frame, an address, and the step and slot that lead there.
+    let mut pending = vec![(0, code.entry.0, None::<(usize, usize)>)];
+    while let Some((frame, address, edge)) = pending.pop() {
+        let index = *found.entry((frame, address)).or_insert(steps.len());
+        if let Some((from, slot)) = edge {
+            steps[from].next[slot] = Some(index);
+        }
+        if index < steps.len() {
+            continue;
+        }
+        limits::check(index + 1, MAX_INSTRUCTIONS, "instructions")?;
+        let instruction = code.instruction(address)?;
+        steps.push(Step { instruction, address, next: [None; 2], parent: edge.map(|(from, _)| from) });
+
+        let next = address.wrapping_add(instruction.bytes());
+        let relative = |distance: i32| next.wrapping_add_signed(distance.into());
+        let (target, call) = match instruction.control() {
+            Control::End => continue,
+            Control::Next => (next, false),
+            Control::Jump(distance) => (relative(distance), false),
+            Control::Call(distance) => (relative(distance), true),
+            Control::Branch(distance) => {
+                pending.push((frame, relative(distance), Some((index, 1))));
+                (next, false)
+            }
+            Control::Indirect { call: false, .. } if frame != 0 && !follows_getpc(&steps, index) => {
+                pending.push((frames[frame].caller, frames[frame].return_address, Some((index, 0))));
+                continue;
+            }
+            Control::Indirect { target, call } => match tracker.target(code, &steps, index, target) {
+                Some(target) => (target & !3, call),
+                None => {
+                    return Err(code.refuse(address, &instruction, "a target that is known before the shader runs"));
+                }
+            },
+        };
+        if call {
+            frames.push(Frame { caller: frame, return_address: next, depth: frames[frame].depth + 1 });
+            limits::check(frames[frame].depth + 1, MAX_CALL_DEPTH, "nested calls")?;
+        }
+        pending.push((if call { frames.len() - 1 } else { frame }, target, Some((index, 0))));
+    }
+    Ok((steps, tracker.user_data_used))
+}
+
+/// Within a function, `s_setpc_b64` returns, unless its target was just made from the program counter: that is a tail
+/// call or a long branch.
+fn follows_getpc(steps: &[Step], index: usize) -> bool {
+    let operands = |step: &Step| match step.instruction.fields {
+        setebos_rdna2::Fields::Scalar(fields) => Some((fields.dst, fields.src[0])),
+        _ => None,
+    };
+    let target = operands(&steps[index]).map(|(_, source)| source);
+    let earlier =
+        std::iter::successors(steps[index].parent, |&step| steps[step].parent).take(64).map(|step| &steps[step]);
+    let mut within =
+        earlier.take_while(|step| matches!(step.instruction.control(), Control::Next | Control::Branch(_)));
+    within.any(|step| step.instruction.opcode.name == "s_getpc_b64" && operands(step).map(|(dst, _)| dst) == target)
+}

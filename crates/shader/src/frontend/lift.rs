@@ -1,0 +1,183 @@
+//! Runs each instruction's meaning on the IR builder, with registers as SSA values.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+use setebos_rdna2::execute::execute;
+use setebos_rdna2::micro::{self, Alu, Machine, Register, Registers};
+use setebos_rdna2::{Control, Instruction};
+
+use super::blocks::{Dispatch, GuestBlock};
+use super::code::Code;
+use super::discover::Step;
+use super::entry;
+use crate::ir::{Builder, Exit, Function, Input, Op, Type, Value};
+use crate::limits::{self, MAX_NODES};
+use crate::{Error, Stage};
+
+/// The dispatcher's selector, in a number that no guest register has.
+const SELECTOR: Register = Register(255);
+
+type File = [Value; Register::COUNT];
+
+struct Wave {
+    builder: Builder,
+    registers: [Cell<Value>; Register::COUNT],
+    next_offset: Cell<i64>,
+    vector_count: u32,
+}
+
+pub(super) fn lift(
+    code: &mut Code<'_>,
+    steps: &[Step],
+    blocks: &[GuestBlock],
+    stage: &Stage,
+) -> Result<Function, Error> {
+    let builder = Builder::new(blocks.len(), stage.is_wave64(), 4 * steps.len());
+    if matches!(stage, Stage::Vertex(_)) {
+        builder.assume_single_lane();
+    }
+    let registers = std::array::from_fn(|_| Cell::new(Value(0)));
+    let wave = Wave { builder, registers, next_offset: Cell::new(0), vector_count: stage.vector_count() };
+    let mut ends: Vec<Option<Box<File>>> = vec![None; blocks.len()];
+    // The first of each loop header's phis, which are made in the order of the registers.
+    let mut headers = FxHashMap::default();
+    for (id, block) in blocks.iter().enumerate() {
+        if !wave.builder.enter(id, block.loop_header) {
+            continue;
+        }
+        if id == 0 {
+            wave.start(stage);
+        } else if block.loop_header {
+            wave.load(|register| wave.builder.open_phi(type_of(register), register.is_vector()));
+            headers.insert(wave.builder.function().blocks.len() - 1, (id, wave.read(Register(0))));
+        } else {
+            wave.join(&ends, id);
+        }
+        let mut taken = None;
+        for step in block.steps.iter().map(|&step| &steps[step]) {
+            wave.next_offset.set(code.offset(step.address).wrapping_add(step.instruction.bytes() as i64));
+            taken = wave
+                .run(&step.instruction, stage)
+                .map_err(|needs| code.refuse(step.address, &step.instruction, needs))?;
+            limits::check(wave.builder.function().values().size_hint().0, MAX_NODES, "IR nodes")?;
+        }
+        match block.dispatch {
+            Some(Dispatch::Select(value)) => wave.write(SELECTOR, wave.builder.word(value).id),
+            Some(Dispatch::Test(value)) => taken = Some(wave.builder.val(wave.read(SELECTOR)).eq(value).id),
+            None => {}
+        }
+        let exit = match (block.next, taken) {
+            ([Some(no), Some(yes)], Some(condition)) => Exit::Branch { condition, yes, no },
+            ([Some(next), _], _) => Exit::Jump(next),
+            _ => Exit::Return,
+        };
+        wave.builder.exit(id, exit);
+        ends[id] = Some(Box::new(std::array::from_fn(|register| wave.registers[register].get())));
+    }
+    for (header, first) in headers.into_values() {
+        let files: Vec<_> =
+            wave.builder.incoming(header).iter().filter_map(|edge| ends[edge.source].as_deref()).collect();
+        for (phi, register) in (first.0..).zip(wave.file()) {
+            let args: smallvec::SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
+            wave.builder.close_phi(Value(phi), &args);
+        }
+    }
+    Ok(wave.builder.finish())
+}
+
+fn type_of(register: Register) -> Type {
+    if register == Register::SCC { Type::Bool } else { Type::B32 }
+}
+
+impl Wave {
+    /// The registers that exist.
+    fn file(&self) -> impl Iterator<Item = Register> + use<> {
+        (0..=Register::FLAT_SCRATCH_HI.0).chain(SELECTOR.0..256 + self.vector_count as u16).map(Register)
+    }
+
+    fn load(&self, value: impl Fn(Register) -> Value) {
+        self.file().for_each(|register| self.write(register, value(register)));
+    }
+
+    fn start(&self, stage: &Stage) {
+        // Made first, so that the entry block is never empty.
+        let undefined = self.builder.add(Op::Undef, Type::B32, &[]);
+        self.registers.iter().for_each(|register| register.set(undefined));
+        self.write(Register::SCC, self.builder.constant(Type::Bool, 0));
+        entry::registers(&self.builder, stage, &mut |register, value| self.write(register, value.id));
+    }
+
+    fn join(&self, ends: &[Option<Box<File>>], block: usize) {
+        let files: Vec<_> =
+            self.builder.incoming(block).iter().filter_map(|edge| ends[edge.source].as_deref()).collect();
+        self.load(|register| {
+            let first = files[0][usize::from(register.0)];
+            if files[1..].iter().all(|file| file[usize::from(register.0)] == first) {
+                return first;
+            }
+            let args: smallvec::SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
+            self.builder.phi(type_of(register), &args)
+        });
+    }
+
+    fn run(&self, instruction: &Instruction, stage: &Stage) -> Result<Option<Value>, &'static str> {
+        use setebos_rdna2::opcode::{Meaning, VectorForm};
+        match (instruction.opcode.meaning, stage) {
+            (Meaning::Export, Stage::Compute(_)) => return Err("a graphics stage"),
+            (Meaning::Vector(VectorForm::Interpolate(_), ..), Stage::Compute(_) | Stage::Vertex(_)) => {
+                return Err("the pixel stage");
+            }
+            _ => {}
+        }
+        let result = execute(self, instruction).map_err(|unsupported| unsupported.0)?.map(|value| value.id);
+        match (instruction.control(), result) {
+            (Control::Indirect { call: true, .. }, Some(target)) if self.is_chosen(target) => Err("a single target"),
+            _ => Ok(result),
+        }
+    }
+
+    /// Whether an address differs by the path that leads here. Only one path's was followed.
+    fn is_chosen(&self, address: Value) -> bool {
+        let function = self.builder.function();
+        let (Op::Alu(Alu::Pack), &[low, _]) = function.parts(address) else { return false };
+        matches!(function.parts(low), (Op::Phi, [_, ..]) | (Op::Alu(Alu::Select), _))
+    }
+
+    /// A vector register beyond those allocated is `v0` to read, and ignores writes.
+    fn exists(&self, register: Register) -> bool {
+        u32::from(register.0) < 256 + self.vector_count
+    }
+}
+
+impl Machine for Wave {
+    fn constant(&self, ty: Type, bits: u64) -> Value {
+        self.builder.constant(ty, bits)
+    }
+
+    fn apply(&self, op: micro::Op, ty: Type, args: &[Value]) -> Value {
+        self.builder.apply(op, ty, args)
+    }
+
+    fn known(&self, value: Value) -> Option<u64> {
+        self.builder.known(value)
+    }
+}
+
+impl Registers for Wave {
+    fn read(&self, register: Register) -> Value {
+        self.registers[if self.exists(register) { register.0.into() } else { 256 }].get()
+    }
+
+    fn write(&self, register: Register, value: Value) {
+        self.registers[usize::from(register.0)].set(value);
+    }
+
+    fn next_pc(&self) -> Value {
+        (self.builder.input(Input::CodeAddress) + self.next_offset.get() as u64).id
+    }
+
+    fn vector_count(&self) -> u32 {
+        self.vector_count
+    }
+}

@@ -1,0 +1,50 @@
+//! The arithmetic that SPIR-V lacks, or leaves undefined where the guest does not.
+
+use setebos_rdna2::micro::{Alu, Op, Val};
+
+use super::{Target, soft_math};
+use crate::Stage;
+
+pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
+    let compute = matches!(target.stage, Stage::Compute(_));
+    let soft = compute && !target.features.native_math && target.features.float64;
+    let x = args[0];
+    Some(match alu {
+        // Fusing halves the cost, and a picture does not show the last bit.
+        Alu::FMad32 if !compute => x.fma(args[1], args[2]),
+        Alu::FMad32 => x.fmul(args[1]).fadd(args[2]),
+        Alu::Shl | Alu::Shr | Alu::Sar => x.apply(Op::Alu(alu), x.ty, &[x.id, (args[1] & (x.width() - 1)).id]),
+        Alu::WholeQuads32 => ((x | x >> 1 | x >> 2 | x >> 3) & 0x1111_1111) * 15,
+        Alu::Ldexp => scale(x, args[1]),
+        Alu::U32FromFloat => x.like(2f64.powi(32)).fle(x).select(-1, x.fmax(0.0).u32_from_float()),
+        Alu::I32FromFloat => {
+            let within = x.is_nan().select(0, x.fmax(-(2f64.powi(31))).i32_from_float());
+            x.like(2f64.powi(31)).fle(x).select(i32::MAX, within)
+        }
+        Alu::F16FromF32TowardZero => {
+            let nearest = x.f16_from_f32();
+            nearest - x.fabs().flt(nearest.f32_from_f16().fabs()).number()
+        }
+        Alu::Fma if soft => soft_math::fma(x, args[1], args[2]),
+        Alu::Exp32 if soft => soft_math::exp2(x),
+        Alu::Log32 if soft => soft_math::log2(x),
+        Alu::Sin32 if soft => soft_math::sine(x.f64_from_f32()),
+        Alu::Cos32 if soft => soft_math::sine(x.fsub(x.round_even()).fabs().f64_from_f32().fneg().fadd(0.25)),
+        _ => return None,
+    })
+}
+
+/// Multiplies by up to three powers of two, the largest step last, so that only one product is rounded.
+pub(super) fn scale<'m>(value: Val<'m>, exponent: Val<'m>) -> Val<'m> {
+    let (bias, shift) = if value.width() == 64 { (1023, 20) } else { (127, 23) };
+    let mut left = exponent;
+    let steps = [(); 3].map(|()| {
+        let step = left.sclamp(1 - bias, bias);
+        left = left - step;
+        step
+    });
+    steps.into_iter().rev().filter(|step| step.known() != Some(0)).fold(value, |value, step| {
+        let top = (step + bias) << shift;
+        value.fmul(if value.width() == 64 { top.word(0).pack(top) } else { top })
+    })
+}

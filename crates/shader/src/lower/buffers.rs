@@ -1,0 +1,57 @@
+//! Accesses through a V#, and scalar loads through pointers that the plan knows.
+
+use setebos_rdna2::execute::buffer::{Backing, Buffer};
+use setebos_rdna2::micro::{Access, BufferAccess, BufferKind, Val};
+use smallvec::SmallVec;
+
+use super::Target;
+use crate::ir::{Builder, Type};
+use crate::plan::{CLASS_SWIZZLED, CLASS_UNCHECKED, Site, is_scratch};
+
+fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize) -> Buffer<'m> {
+    let (class, first) = (target.class(index), target.plan.buffer_word(index));
+    let word = |offset| target.table(builder, first + offset, Type::B32);
+    let backing = match is_scratch(class) {
+        true => Backing::Scratch(target.stage.lanes()),
+        false => Backing::Host {
+            base: target.table(builder, first, Type::B64),
+            size: (class & CLASS_UNCHECKED == 0).then(|| word(2)),
+        },
+    };
+    let control = builder.word(class);
+    Buffer {
+        stride: word(4),
+        swizzled: control.boolean(class & CLASS_SWIZZLED != 0),
+        records: word(3),
+        control,
+        backing,
+    }
+}
+
+pub(super) fn through_descriptor<'m>(
+    builder: &'m Builder,
+    target: &Target<'_>,
+    access: BufferAccess,
+    site: Option<Site>,
+    args: &[Val<'m>],
+) -> [Val<'m>; 4] {
+    let buffer = match site {
+        Some(Site::Buffer(index)) => planned(builder, target, index),
+        _ => Buffer::from_descriptor([args[1], args[2], args[3], args[4]]),
+    };
+    let rest: SmallVec<[_; 8]> = args[..1].iter().chain(&args[5..]).copied().collect();
+    buffer.perform(access, &rest)
+}
+
+pub(super) fn through_pointer<'m>(
+    builder: &'m Builder,
+    target: &Target<'_>,
+    access: Access,
+    site: Site,
+    args: &[Val<'m>],
+) -> Option<[Val<'m>; 4]> {
+    let Site::Pointer { buffer, offset } = site else { return None };
+    let load = BufferAccess { kind: access.kind, data: BufferKind::Raw(access.bytes), coherent: false, scalar: true };
+    let zero = builder.word(0);
+    Some(planned(builder, target, buffer).perform(load, &[args[0], zero, builder.word(offset), zero]))
+}

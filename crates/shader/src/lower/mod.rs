@@ -1,0 +1,172 @@
+//! Replaces what only the guest has by what Vulkan has, for one key and one device.
+
+mod arithmetic;
+mod buffers;
+mod images;
+mod memory;
+mod pixel;
+mod soft_math;
+mod vertex;
+mod waves;
+
+use std::cell::RefCell;
+use std::mem::offset_of;
+
+use setebos_rdna2::micro::{AccessKind, Space, Val};
+
+use crate::ir::{Builder, Function, Input, Op, Type, rewrite};
+use crate::layout::PushConstants;
+use crate::limits::{self, MAX_NODES};
+use crate::passes::{Hazards, check_independence, checked};
+use crate::plan::{Site, Sites};
+use crate::{Error, Features, Key, Module, Plan, Stage, WavePath};
+
+/// What lowering works from, and the facts about the module that it collects.
+pub(crate) struct Target<'a> {
+    pub stage: &'a Stage,
+    pub features: &'a Features,
+    pub plan: &'a Plan,
+    pub key: &'a Key,
+    pub module: RefCell<Module>,
+}
+
+impl Target<'_> {
+    pub(crate) fn warn(&self, warning: &'static str) {
+        let warnings = &mut self.module.borrow_mut().warnings;
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    fn table_address<'m>(&self, builder: &'m Builder) -> Val<'m> {
+        let pixel = matches!(self.stage, Stage::Pixel(_));
+        push_constant(
+            builder,
+            if pixel { offset_of!(PushConstants, pixel_table) } else { offset_of!(PushConstants, table) },
+        )
+    }
+
+    fn table<'m>(&self, builder: &'m Builder, word: u32, ty: Type) -> Val<'m> {
+        builder.op(Op::Fetch, ty, &[self.table_address(builder) + 4 * word])
+    }
+
+    /// The address of a member of the globals.
+    fn global<'m>(&self, builder: &'m Builder, offset: usize) -> Val<'m> {
+        self.module.borrow_mut().uses_globals = true;
+        push_constant(builder, offset_of!(PushConstants, globals)) + offset as u64
+    }
+
+    fn class(&self, resource: usize) -> u32 {
+        self.key.0.get(resource).copied().unwrap_or(0)
+    }
+}
+
+fn push_constant(builder: &Builder, offset: usize) -> Val<'_> {
+    builder.input(Input::PushConstant(offset as u8))
+}
+
+/// The dwords that replace a node's, for its [`Op::Extract`]s to find.
+#[derive(Default)]
+struct Tuples(rustc_hash::FxHashMap<crate::ir::Value, [crate::ir::Value; 4]>);
+
+impl Tuples {
+    /// Records the dwords of an access, and gives what replaces the access itself.
+    fn set<'m>(&mut self, old: &Function, value: crate::ir::Value, dwords: [Val<'m>; 4]) -> Val<'m> {
+        self.0.insert(value, dwords.map(|dword| dword.id));
+        if old[value].ty == Type::B64 { dwords[0].pack(dwords[1]) } else { dwords[0] }
+    }
+
+    fn extract<'m>(&self, builder: &'m Builder, old: &Function, value: crate::ir::Value, index: u8) -> Option<Val<'m>> {
+        self.0.get(&old.args(value)[0]).map(|dwords| builder.val(dwords[usize::from(index)]))
+    }
+}
+
+pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> Result<Function, Error> {
+    let function = checked(bind_resources(function, sites, target));
+    limits::check(function.values().count(), MAX_NODES, "IR nodes")?;
+    let waves = choose_path(&function, target);
+    let wide_lds_atomics = function.values().any(|value| match function[value].op {
+        Op::Memory(access) => {
+            access.space == Space::Lds && access.bytes == 8 && matches!(access.kind, AccessKind::Atomic(_))
+        }
+        _ => false,
+    });
+    let lds_bytes = target.stage.lds_bytes();
+    if matches!(target.stage, Stage::Compute(_))
+        && (wide_lds_atomics || lds_bytes > target.features.shared_memory_bytes)
+    {
+        target.module.borrow_mut().lds_bytes_per_group = lds_bytes;
+    }
+    Ok(checked(fit_host(&function, &waves, target)))
+}
+
+/// Replaces descriptors, inputs and exports.
+fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Function {
+    let mut tuples = Tuples::default();
+    rewrite(function, Vec::new(), matches!(target.stage, Stage::Vertex(_)), |builder, value, args| {
+        let node = &function[value];
+        let site = || sites.get(&value).copied();
+        let dwords = match (node.op, target.stage) {
+            (Op::Extract(index), _) => return tuples.extract(builder, function, value, index),
+            (Op::Input(Input::UserData(_) | Input::CodeAddress), _) => {
+                // One with no site only feeds descriptors that the plan evaluates.
+                let Some(Site::Copied(word)) = site() else { return Some(Val::constant(builder, node.ty, 0)) };
+                let half = |index| target.table(builder, word + index, Type::B32);
+                return Some(if node.ty == Type::B64 { half(0).pack(half(1)) } else { half(0) });
+            }
+            (Op::Buffer(access), _) => buffers::through_descriptor(builder, target, access, site(), args),
+            (Op::Memory(access), _) => buffers::through_pointer(builder, target, access, site()?, args)?,
+            (Op::Image(access), _) => images::access(builder, target, access, site()?, args),
+            (Op::Attribute(attribute), Stage::Pixel(stage)) => {
+                return Some(pixel::attribute(builder, target, stage, attribute, args));
+            }
+            (Op::Export(export), Stage::Pixel(stage)) => {
+                return Some(pixel::export(builder, target, stage, export, args));
+            }
+            (Op::Export(export), Stage::Vertex(stage)) => return Some(vertex::export(builder, stage, export, args)),
+            _ => return None,
+        };
+        Some(tuples.set(function, value, dwords))
+    })
+}
+
+fn choose_path(function: &Function, target: &Target<'_>) -> waves::Waves {
+    let (proof, hazards) = match target.stage {
+        Stage::Vertex(_) => (Ok(Default::default()), Hazards::default()),
+        Stage::Pixel(_) => (check_independence(function, true), Hazards::default()),
+        Stage::Compute(compute) => {
+            let hazards = if compute.thread_count() > 1 { Hazards::find(function) } else { Hazards::default() };
+            let proof = match hazards.waits.is_empty() {
+                _ if !target.features.fast_path => Err("the fast path is switched off"),
+                true => check_independence(function, false),
+                false => Err("lanes may talk through memory with no barrier"),
+            };
+            (proof, hazards)
+        }
+    };
+    if let Err(reason) = proof {
+        let Features { min_subgroup_size, max_subgroup_size, .. } = *target.features;
+        let mut module = target.module.borrow_mut();
+        module.path = WavePath::General(reason);
+        let size = function.lanes().min(max_subgroup_size).max(min_subgroup_size);
+        module.subgroup_size = matches!(target.stage, Stage::Compute(_)).then_some(size);
+    }
+    waves::Waves { independent: proof.ok(), hazards }
+}
+
+/// Replaces wave operations, address spaces and the arithmetic that SPIR-V lacks.
+fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> Function {
+    let mut tuples = Tuples::default();
+    rewrite(function, Vec::new(), matches!(target.stage, Stage::Vertex(_)), |builder, value, args| {
+        if waves.hazards.waits.contains(&value) {
+            builder.op(Op::LaneBarrier, Type::Void, &[]);
+        }
+        match function[value].op {
+            Op::Extract(index) => tuples.extract(builder, function, value, index),
+            Op::Alu(alu) => arithmetic::expand(target, alu, args),
+            Op::Memory(access) => Some(tuples.set(function, value, memory::access(builder, target, access, args))),
+            Op::Input(Input::Barycentric(_, axis)) => Some(builder.input(Input::FragCoord(axis))),
+            op => waves.lower(builder, target, value, op, args),
+        }
+    })
+}

@@ -1,0 +1,143 @@
+//! The resource plan: the scalar code that yields descriptors and constant addresses, sliced out to run on the CPU.
+
+mod evaluate;
+mod slice;
+
+use setebos_rdna2::micro::{Alu, Type};
+
+pub use evaluate::Evaluation;
+pub(crate) use evaluate::is_scratch;
+pub(crate) use slice::{Site, Sites, slice};
+
+use crate::{Dimension, ImageClass, ImageUse, NumberType};
+
+/// The classes of a draw's resources (buffer formats, image types), which choose among a program's modules.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Key(pub(crate) Vec<u32>);
+
+/// An index into the plan's own registers.
+type Slot = u32;
+
+/// The scalar code that yields a shader's descriptors, sliced out to run on the CPU.
+///
+/// The table holds the user data and code address that the shader itself uses, then [`BUFFER_WORDS`] for each buffer,
+/// then a heap index for each image and each sampler. The key holds a word for each buffer, image and sampler.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The registers before the first step, with their constants.
+    initial: Vec<u64>,
+    steps: Vec<Step>,
+    /// Registers to copy to the table.
+    copied: Vec<Slot>,
+    pub(crate) buffers: Vec<BufferPlan>,
+    pub(crate) images: Vec<([Slot; 8], ImageUse)>,
+    pub(crate) samplers: Vec<([Slot; 4], bool)>,
+    /// The halves of pointers that the shader follows through the page table.
+    pointers: Vec<[Slot; 2]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    UserData {
+        to: Slot,
+        index: u8,
+    },
+    CodeAddress {
+        to: Slot,
+    },
+    Alu {
+        to: Slot,
+        alu: Alu,
+        ty: Type,
+        args: [Slot; 3],
+    },
+    /// Fills consecutive registers.
+    Load {
+        to: Slot,
+        dwords: u8,
+        address: Slot,
+    },
+    BufferLoad {
+        to: Slot,
+        dwords: u8,
+        descriptor: [Slot; 3],
+        offset: Slot,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BufferPlan {
+    source: BufferSource,
+    written: bool,
+    /// Whether anything is converted by the V#'s own format.
+    formatted: bool,
+    /// Whether every access is at a constant offset, with no index.
+    fixed: bool,
+    /// The end of the farthest access, counting only the constant part of its offset.
+    end: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum BufferSource {
+    Vector([Slot; 4]),
+    Scalar([Slot; 4]),
+    /// A 64-bit register, from which the buffer starts this many bytes on.
+    Pointer(Slot, i32),
+}
+
+/// The device address, the size, the number of records and the stride.
+pub(crate) const BUFFER_WORDS: u32 = 6;
+
+/// A buffer's class is the last dword of its V#, less what does not matter, and with these two bits.
+pub(crate) const CLASS_SWIZZLED: u32 = 1 << 31;
+/// No access can be out of range.
+pub(crate) const CLASS_UNCHECKED: u32 = 1 << 30;
+pub(crate) const CLASS_ADD_LANE: u32 = 1 << 23;
+const CLASS_FORMAT: u32 = 0x7_ffff;
+const CLASS_ADDRESSING: u32 = 0x30e0_0000;
+const CLASS_RAW: u32 = 3 << 28;
+
+/// A sampler's class says whether it takes coordinates in texels.
+pub(crate) const CLASS_UNNORMALIZED: u32 = 1 << 15;
+
+impl Plan {
+    pub(crate) fn buffer_word(&self, buffer: usize) -> u32 {
+        (self.copied.len() as u32).next_multiple_of(2) + BUFFER_WORDS * buffer as u32
+    }
+
+    /// For an image, or counting on from the last of those a sampler.
+    pub(crate) fn heap_word(&self, resource: usize) -> u32 {
+        self.buffer_word(self.buffers.len()) + resource as u32
+    }
+
+    /// Raw buffers, vectors of four floats, and images of floats.
+    pub(crate) fn likely_key(&self) -> Key {
+        let buffers = self.buffers.iter().map(|buffer| match buffer.source {
+            BufferSource::Vector(_) if buffer.formatted => 1 << 28 | 77 << 12 | 0xfac,
+            _ if buffer.fixed => CLASS_UNCHECKED | CLASS_RAW,
+            _ => CLASS_RAW,
+        });
+        let images = self.images.iter().map(|(_, usage)| ImageClass::expected(*usage).bits());
+        Key(buffers.chain(images).chain(self.samplers.iter().map(|_| 0)).collect())
+    }
+}
+
+impl ImageClass {
+    pub(crate) fn expected(usage: ImageUse) -> Self {
+        let number = if usage.atomic { NumberType::Uint } else { NumberType::Float };
+        Self { dimension: usage.dimension, number, swizzle: Self::IDENTITY }
+    }
+
+    fn bits(self) -> u32 {
+        let swizzle: u32 = (0..4).map(|index| u32::from(self.swizzle[index] & 7) << (3 * index)).sum();
+        swizzle | (self.dimension as u32) << 12 | (self.number as u32) << 16
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> Self {
+        Self {
+            dimension: Dimension::from_bits(bits >> 12),
+            number: [NumberType::Float, NumberType::Uint, NumberType::Sint, NumberType::Float][bits as usize >> 16 & 3],
+            swizzle: [0, 3, 6, 9].map(|first| (bits >> first & 7) as u8),
+        }
+    }
+}
