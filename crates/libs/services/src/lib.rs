@@ -1,14 +1,22 @@
-//! The system libraries for users, settings and pads. They reach the host's pads through [`pad::Pads`].
+//! The system libraries for users, settings, pads, saves and other services. They reach the host's pads through [`pad::Pads`].
 
+mod app_content;
 pub mod pad;
+mod play_go;
+mod random;
+mod rtc;
+mod save_data;
 mod settings;
 mod system_service;
+mod text;
 mod user_service;
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use setebos_abi::{Ambient, Plain, Ptr, SceError, SceResult};
 use setebos_kernel::Process;
+use setebos_saves::Store;
 pub use settings::{Language, MAX_USERS, Settings};
 
 /// What the libraries need from outside. Give it to the process with [`Process::provide`].
@@ -17,12 +25,21 @@ pub struct Services {
     pub settings: Settings,
     /// Where input comes from.
     pub pads: Arc<dyn pad::Pads>,
+    /// Where saves go. With nowhere, saving fails.
+    pub saves: Option<Store>,
+    /// The folder that holds a folder for each of the title's add-ons.
+    pub add_ons: Option<PathBuf>,
 }
 
 impl Default for Services {
     fn default() -> Self {
-        Self { settings: Settings::default(), pads: Arc::new(pad::Idle) }
+        Self { settings: Settings::default(), pads: Arc::new(pad::Idle), saves: None, add_ons: None }
     }
+}
+
+/// Writes what the libraries still hold for the disk. Call it when the title has ended. Failures are logged.
+pub fn finish() {
+    _ = save_data::flush();
 }
 
 fn services() -> &'static Services {

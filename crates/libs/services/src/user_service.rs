@@ -33,7 +33,7 @@ impl UserId {
     const INVALID: Self = Self(-1);
     const FIRST: i32 = 0x1000_0000;
 
-    fn of(player: usize) -> Self {
+    pub fn of(player: usize) -> Self {
         if player < user_count() { Self(Self::FIRST + player as i32) } else { Self::INVALID }
     }
 
