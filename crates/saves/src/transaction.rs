@@ -40,7 +40,11 @@ impl Lease {
     ) -> Result<Transaction> {
         let transaction = Transaction { description, lease: self };
         let (work, staging) = (transaction.path(WORK), transaction.path(STAGING));
-        if work.exists() {
+        let current = transaction.lease.slot.latest()?;
+        // A title that exits with its save mounted has often changed nothing since its last commit.
+        if current.is_some_and(|current| tree::same(&current, &work, description::FILE).unwrap_or(false)) {
+            transaction.discard(&work)?;
+        } else if work.exists() {
             fs::rename(&work, transaction.lease.slot.next(UNFINISHED)?).at(&work)?;
             transaction.prune(UNFINISHED, KEPT_UNFINISHED)?;
         }
