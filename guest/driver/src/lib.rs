@@ -9,6 +9,7 @@
 mod build;
 mod compile;
 pub mod ports;
+mod shader;
 pub mod tool;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use build::Build;
 pub use setebos_elf::pack::Provider;
 pub use setebos_elf::{Container, Layout, SelfMagic};
+pub use shader::{ShaderStage, compile_shader};
 
 /// The `guest` folder of the checkout, which holds the headers, the start-up code and the test programs.
 pub fn root() -> PathBuf {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser};
-use setebos_guest::{Build, Container, Layout, SelfMagic, ports, root, tool};
+use setebos_guest::{Build, Container, Layout, SelfMagic, ShaderStage, ports, root, tool};
 
 /// Builds programs in the PlayStation 5's title format.
 #[derive(Parser)]
@@ -52,6 +52,12 @@ struct BuildArgs {
     /// Use the older layout of the link tables
     #[arg(long)]
     dynlibdata: bool,
+    /// Embed a source's vertex_main, with its AGC header, as NAME_vertex
+    #[arg(long = "vertex", value_name = "NAME.c")]
+    vertex_shaders: Vec<PathBuf>,
+    /// Embed a source's pixel_main, with its AGC header, as NAME_pixel
+    #[arg(long = "pixel", value_name = "NAME.c")]
+    pixel_shaders: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
@@ -72,6 +78,17 @@ fn build(args: BuildArgs) -> Result<PathBuf> {
             Some("prx") => build.link(input),
             _ => build.source(input),
         };
+    }
+    for (stage, suffix, sources) in
+        [(ShaderStage::Vertex, "vertex", args.vertex_shaders), (ShaderStage::Pixel, "pixel", args.pixel_shaders)]
+    {
+        for source in sources {
+            build = build.shader(
+                &format!("{}_{suffix}", source.file_stem().unwrap_or_default().display()),
+                stage,
+                &source,
+            )?;
+        }
     }
     build = args.defines.iter().fold(build, |build, definition| build.define(definition));
     build = args.includes.iter().fold(build, Build::include);
