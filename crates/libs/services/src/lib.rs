@@ -25,6 +25,8 @@ pub struct Services {
     pub settings: Settings,
     /// Where input comes from.
     pub pads: Arc<dyn pad::Pads>,
+    /// The name that the title's saves are kept under.
+    pub title_id: String,
     /// Where saves go. With nowhere, saving fails.
     pub saves: Option<Store>,
     /// The folder that holds a folder for each of the title's add-ons.
@@ -33,7 +35,13 @@ pub struct Services {
 
 impl Default for Services {
     fn default() -> Self {
-        Self { settings: Settings::default(), pads: Arc::new(pad::Idle), saves: None, add_ons: None }
+        Self {
+            settings: Settings::default(),
+            pads: Arc::new(pad::Idle),
+            title_id: String::new(),
+            saves: None,
+            add_ons: None,
+        }
     }
 }
 

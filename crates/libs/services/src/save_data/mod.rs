@@ -10,8 +10,7 @@ mod types;
 use std::collections::VecDeque;
 
 use parking_lot::Mutex;
-use setebos_abi::{Ambient, GuestAddr, Ptr, SceResult, assert_size, export};
-use setebos_kernel::Process;
+use setebos_abi::{GuestAddr, Ptr, SceResult, assert_size, export};
 use setebos_saves::{Slot, SlotId, Store};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
@@ -69,9 +68,7 @@ fn store() -> SceResult<&'static Store> {
 }
 
 fn own_title() -> &'static str {
-    let param = &Process::get().config().param;
-    let in_content_id = || param.content_id.as_deref()?.split(['-', '_']).nth(1);
-    param.title_id.as_deref().or_else(in_content_id).unwrap_or("UNKNOWN00")
+    &services().title_id
 }
 
 fn title(given: Ptr<TitleId>) -> SceResult<String> {
