@@ -66,6 +66,12 @@ pub enum Dialect {
 }
 
 impl Export {
+    /// A function that guest code is handed the address of, but that no library exports. It takes no floats.
+    pub const fn internal(name: &'static str, function: fn(&mut Frame) -> Outcome) -> Self {
+        let body = Body::Function(function);
+        Self { name, given_nid: None, library: "", kind: Kind::Full, parameters: &[], returns_float: false, body }
+    }
+
     /// The NID by which modules import it.
     pub fn nid(&self) -> Nid {
         self.given_nid.unwrap_or_else(|| Nid::of(self.name))

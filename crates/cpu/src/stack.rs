@@ -4,7 +4,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use setebos_abi::{Body, Export, Frame, GuestAddr, Kind, Outcome};
+use setebos_abi::{Export, Frame, GuestAddr, Outcome};
 
 use crate::{Registers, context, os};
 
@@ -12,15 +12,7 @@ use crate::{Registers, context, os};
 const LIMIT: usize = 16_384;
 
 /// What a frame names before any call has filled it.
-static NO_CALL: Export = Export {
-    name: "(no call)",
-    given_nid: None,
-    library: "",
-    kind: Kind::Full,
-    parameters: &[],
-    returns_float: false,
-    body: Body::Function(|_| Outcome::of(0)),
-};
+static NO_CALL: Export = Export::internal("(no call)", |_| Outcome::of(0));
 
 /// The header of a host stack. The stack grows down from it.
 #[repr(C)]

@@ -117,13 +117,41 @@ impl EventQueue {
 
     /// Registers a timer, or sets it afresh. Its data counts the periods that have passed.
     pub fn add_timer(self: &Arc<Self>, key: EventKey, first: Instant, period: Option<Duration>, user_data: GuestAddr) {
+        self.add_timed(key, first, period, user_data, move |queue, periods| {
+            queue.trigger(key, |event| event.data += periods as i64)
+        });
+    }
+
+    /// Registers a source that has to be looked at. When it is ready, `poll` gives the event's data and bits.
+    pub fn add_polled(
+        self: &Arc<Self>,
+        key: EventKey,
+        period: Duration,
+        user_data: GuestAddr,
+        mut poll: impl FnMut() -> Option<(i64, u32)> + Send + 'static,
+    ) {
+        self.add_timed(key, Instant::now(), Some(period), user_data, move |queue, _| {
+            poll().map_or(Ok(()), |(data, bits)| {
+                queue.trigger(key, |event| (event.data, event.filter_flags) = (data, event.filter_flags | bits))
+            })
+        });
+    }
+
+    fn add_timed(
+        self: &Arc<Self>,
+        key: EventKey,
+        first: Instant,
+        period: Option<Duration>,
+        user_data: GuestAddr,
+        mut action: impl FnMut(&Self, u64) -> KernelResult + Send + 'static,
+    ) {
         let _ = self.delete(key);
         self.add(key, if period.is_some() { EventFlags::CLEAR } else { EventFlags::ONE_SHOT }, user_data);
         let queue: Weak<Self> = Arc::downgrade(self);
-        let timer = Process::get().timers().set(first, period, move |periods| {
-            // It fails only if the timer has just been deleted.
-            let _ = queue.upgrade().map(|queue| queue.trigger(key, |event| event.data += periods as i64));
-        });
+        // The action fails only if the registration has just been deleted.
+        let timer = Process::get()
+            .timers()
+            .set(first, period, move |periods| _ = queue.upgrade().map(|it| action(&it, periods)));
         if self.state.update(|state| state.registered.get_mut(&key).map(|it| it.timer = Some(timer))).is_none() {
             Process::get().timers().cancel(timer);
         }

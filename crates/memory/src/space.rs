@@ -109,6 +109,11 @@ impl AddressSpace {
         state.flexible_budget.saturating_sub(state.table.flexible())
     }
 
+    /// How much pool memory is committed.
+    pub fn pooled_size(&self) -> u64 {
+        self.state.read().table.pooled()
+    }
+
     /// A number that changes whenever a mapping is made or removed, for those who cache what [`Self::region`] said.
     #[inline]
     pub fn generation(&self) -> u64 {

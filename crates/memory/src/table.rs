@@ -14,6 +14,7 @@ pub struct Table {
     gaps: FreeRanges,
     aliases: Aliases,
     flexible: u64,
+    pooled: u64,
 }
 
 fn numbers(range: &Range<GuestAddr>) -> Range<u64> {
@@ -23,12 +24,25 @@ fn numbers(range: &Range<GuestAddr>) -> Range<u64> {
 impl Table {
     pub fn new() -> Self {
         let gaps = windows::ALL.iter().map(numbers).collect();
-        Self { regions: BTreeMap::new(), gaps, aliases: Aliases::default(), flexible: 0 }
+        Self { regions: BTreeMap::new(), gaps, aliases: Aliases::default(), flexible: 0, pooled: 0 }
     }
 
     /// Bytes of flexible memory that are mapped.
     pub fn flexible(&self) -> u64 {
         self.flexible
+    }
+
+    /// Bytes of pool memory that are committed.
+    pub fn pooled(&self) -> u64 {
+        self.pooled
+    }
+
+    fn counter(&mut self, usage: Usage) -> Option<&mut u64> {
+        match usage {
+            Usage::Flexible => Some(&mut self.flexible),
+            Usage::Pooled(_) => Some(&mut self.pooled),
+            _ => None,
+        }
     }
 
     pub fn at(&self, address: GuestAddr) -> Option<&Region> {
@@ -105,13 +119,17 @@ impl Table {
     }
 
     fn link(&mut self, region: Region) {
-        self.flexible += if region.usage == Usage::Flexible { region.size() } else { 0 };
+        if let Some(bytes) = self.counter(region.usage) {
+            *bytes += region.size();
+        }
         self.aliases.insert(&region);
         self.regions.insert(region.start, region);
     }
 
     fn unlink(&mut self, region: &Region) {
-        self.flexible -= if region.usage == Usage::Flexible { region.size() } else { 0 };
+        if let Some(bytes) = self.counter(region.usage) {
+            *bytes -= region.size();
+        }
         self.aliases.remove(region);
         self.regions.remove(&region.start);
     }

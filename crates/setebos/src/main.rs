@@ -1,27 +1,32 @@
 //! The command line.
 
 mod commands;
+mod log;
+mod output;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-/// A PlayStation 5 emulator.
+/// The status for bad usage or refused input.
+const REFUSED: u8 = 2;
+
+/// A PlayStation 5 emulator. It runs decrypted titles that you own.
 #[derive(Parser)]
 #[command(version)]
-enum Command {
-    /// Runs and inspects GPU work, without a title.
-    Gpu(commands::gpu::Args),
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
 }
 
 fn main() -> ExitCode {
-    let level = std::env::var("SETEBOS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(tracing::Level::WARN);
-    tracing_subscriber::fmt().with_writer(std::io::stderr).without_time().with_max_level(level).init();
-    let outcome = match Command::parse() {
-        Command::Gpu(args) => commands::gpu::run(args),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("setebos: {error:#}");
-        ExitCode::from(2)
+    let cli = Cli::parse();
+    log::start();
+    cli.command.run().unwrap_or_else(|error| {
+        if output::is_closed_pipe(&error) {
+            return ExitCode::SUCCESS;
+        }
+        log::write(&format!("error: {error:#}\n"));
+        ExitCode::from(REFUSED)
     })
 }

@@ -83,6 +83,21 @@ int sceKernelQueryMemoryProtection(void *, void **start, void **end, int *protec
 int sceKernelSetVirtualRangeName(const void *, size_t, const char *);
 int sceKernelIsStack(void *, void **start, void **end);
 
+/* The pool: blocks of 64 KiB, in reservations of 2 MiB. */
+
+typedef struct {
+    uint32_t operation, flags;
+    void *address;
+    uint64_t operands[2];
+} SceKernelMemoryPoolBatchEntry;
+
+int sceKernelMemoryPoolExpand(off_t start, off_t end, size_t, size_t align, off_t *);
+int sceKernelMemoryPoolReserve(void *hint, size_t, size_t align, int flags, void **);
+int sceKernelMemoryPoolCommit(void *, size_t, int type, int protection, int flags);
+int sceKernelMemoryPoolDecommit(void *, size_t, int flags);
+int sceKernelMemoryPoolBatch(const SceKernelMemoryPoolBatchEntry *, int count, int *done, int flags);
+int sceKernelMemoryPoolGetBlockStats(int counts[4], size_t);
+
 /* Threads. The objects are those of pthread.h. */
 
 typedef pthread_t ScePthread;

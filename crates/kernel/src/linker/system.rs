@@ -34,15 +34,7 @@ struct Stubs {
     made: FxHashMap<GuestAddr, &'static Export>,
 }
 
-static DO_NOTHING: Export = Export {
-    name: "(exit callback)",
-    given_nid: None,
-    library: "libkernel",
-    kind: Kind::Full,
-    parameters: &[],
-    returns_float: false,
-    body: Body::Function(|_| Outcome::of(0)),
-};
+static DO_NOTHING: Export = Export::internal("(exit callback)", |_| Outcome::of(0));
 
 impl SystemExports {
     pub(super) fn new(memory: &'static AddressSpace) -> Self {

@@ -1,3 +1,34 @@
-//! One module for each command.
+//! The commands, one to a module.
 
-pub mod gpu;
+mod check;
+mod gpu;
+mod module;
+mod run;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Runs a title's folder or executable
+    Run(Box<run::Args>),
+    /// Says without running it whether a title links, and what it lacks
+    Check(check::Args),
+    /// Looks into modules, and makes them
+    #[command(subcommand)]
+    Module(module::Args),
+    /// Runs and inspects GPU work, without a title
+    Gpu(gpu::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Run(args) => run::run(*args),
+            Self::Check(args) => check::run(args),
+            Self::Module(args) => module::run(args),
+            Self::Gpu(args) => gpu::run(args),
+        }
+    }
+}

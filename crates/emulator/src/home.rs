@@ -1,0 +1,31 @@
+//! Where Setebos keeps things.
+
+use std::path::{Path, PathBuf};
+
+/// The folders for what must be kept, what can be made again, and logs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Home {
+    /// Saves, downloads and settings.
+    pub data: PathBuf,
+    /// Caches and temporary files.
+    pub cache: PathBuf,
+    /// The last run's log.
+    pub logs: PathBuf,
+}
+
+impl Home {
+    /// Everything below one folder.
+    pub fn at(folder: &Path) -> Self {
+        Self { data: folder.to_owned(), cache: folder.join("cache"), logs: folder.join("logs") }
+    }
+}
+
+impl Default for Home {
+    /// The system's usual folders. An account that has none gets one among the temporary files.
+    fn default() -> Self {
+        let plain = Self::at(&dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("setebos"));
+        let cache = dirs::cache_dir().map(|folder| folder.join("setebos")).filter(|folder| *folder != plain.data);
+        let logs = dirs::state_dir().map(|folder| folder.join("setebos"));
+        Self { cache: cache.unwrap_or(plain.cache), logs: logs.unwrap_or(plain.logs), data: plain.data }
+    }
+}

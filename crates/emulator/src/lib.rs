@@ -1,0 +1,35 @@
+//! Wires a process together and runs it: the library API.
+//!
+//! ```no_run
+//! use setebos_emulator::{Ending, Options, Title, run};
+//!
+//! let title = Title::locate("games/example".as_ref(), None)?;
+//! let ending = run(&title, &Options { headless: true, frames: Some(60), ..Options::default() })?;
+//! assert_eq!(ending, Ending::Exited(0));
+//! # Ok::<(), setebos_emulator::Error>(())
+//! ```
+//!
+//! Guest addresses are host addresses, so a host process can load one title, once. Its threads outlive [`run`]: exit
+//! the process afterwards.
+
+mod devices;
+mod error;
+mod home;
+mod load;
+mod options;
+mod run;
+mod stats;
+mod title;
+
+pub use error::Error;
+pub use home::Home;
+pub use load::{Loaded, load};
+pub use options::Options;
+pub use run::run;
+pub use setebos_kernel::Ending;
+pub use title::Title;
+
+// A library's functions register themselves, provided that its crate is linked.
+use setebos_libs_kernel as _;
+use setebos_libs_libc as _;
+use setebos_libs_media as _;

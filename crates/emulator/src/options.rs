@@ -1,0 +1,42 @@
+//! How to run a title.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use setebos_cpu::Extensions;
+use setebos_kernel::Tracing;
+
+use crate::Home;
+
+/// How to run a title. Build it with `..Options::default()`: fields will be added.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The title's arguments, after its own name.
+    pub arguments: Vec<OsString>,
+    /// Modules to map before it starts: paths below its folder, or guest paths.
+    pub preload: Vec<PathBuf>,
+    /// Where saves, settings, caches and logs go.
+    pub home: Home,
+    /// No window or speakers. Rendering still happens.
+    pub headless: bool,
+    /// Exits with 0 after this many flips.
+    pub frames: Option<u64>,
+    /// Does not wait for the display or for sound.
+    pub unthrottled: bool,
+    /// Writes the SHA-256 of each flip here.
+    pub frame_hashes: Option<PathBuf>,
+    /// Writes a PNG of each flip in this folder.
+    pub dump_frames: Option<PathBuf>,
+    /// Writes the mix here, as a WAV file.
+    pub audio_out: Option<PathBuf>,
+    /// Plays the pads from this recording.
+    pub input: Option<PathBuf>,
+    /// Records the pads here.
+    pub record_input: Option<PathBuf>,
+    /// Which system calls to print.
+    pub tracing: Tracing,
+    /// Instructions to emulate even if the host has them.
+    pub emulate: Extensions,
+    /// Writes counters here at the end, as JSON.
+    pub stats: Option<PathBuf>,
+}

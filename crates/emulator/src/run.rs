@@ -1,0 +1,93 @@
+//! Runs a title to its end.
+
+use std::fs;
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use setebos_host::Host;
+use setebos_kernel::files::Mount;
+use setebos_kernel::{Ending, Process};
+use tempfile::TempDir;
+
+use crate::devices::{self, Flips};
+use crate::stats::Stats;
+use crate::{Error, Loaded, Options, Title, load};
+
+/// Runs a title until it exits, faults, or its window is closed. Unless it is headless, call this on the main thread.
+pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
+    let Loaded { process, executable } = load(title, options)?;
+    let _temp0 = Temp0::mount(process, &options.home.cache.join("temp0"))?;
+    if title.param.download_data_size != Some(0) {
+        let folder = options.home.data.join("download0").join(title.storage_name());
+        mount(process, "download0", Mount::writable(&folder), &folder)?;
+    }
+    if let Some(path) = &options.stats {
+        // Found out now, not after an hour of play.
+        fs::write(path, "").map_err(Error::at(path))?;
+    }
+
+    let mut host = (!options.headless).then(|| Host::open(&title.name())).transpose()?;
+    let flips = Flips::default();
+    devices::connect_pads(process, options, host.as_ref(), &flips)?;
+    let mixer = devices::connect_sound(process, options, host.as_mut())?;
+
+    process.start(executable).map_err(Error::Start)?;
+    let ending = wait(process, host.as_mut());
+
+    mixer.finish().map_err(Error::at(options.audio_out.as_deref().unwrap_or(Path::new(""))))?;
+    if let Some(path) = &options.stats {
+        let mut stats = Stats::of(process);
+        (stats.flips, stats.audio_underruns) = (flips.load(Ordering::Acquire), mixer.underruns());
+        stats.write(path)?;
+    }
+    // The title's threads may still be drawing on the window.
+    std::mem::forget(host);
+    Ok(ending)
+}
+
+fn wait(process: &'static Process, host: Option<&mut Host>) -> Ending {
+    let ending = || loop {
+        if let Some(ending) = process.wait(Duration::from_secs(3600)) {
+            return ending;
+        }
+    };
+    if let Some(host) = host {
+        let remote = host.remote();
+        std::thread::scope(|scope| {
+            scope.spawn(|| (ending(), remote.stop()));
+            host.run();
+            process.end(Ending::Exited(0));
+        });
+    }
+    ending()
+}
+
+fn mount(process: &Process, name: &str, mount: std::io::Result<Mount>, folder: &Path) -> Result<(), Error> {
+    process.files().mount(name, mount.map_err(Error::at(folder))?).map_err(Error::at(folder))
+}
+
+/// The folder behind `/temp0`. It is locked while its run lasts, so one that is not was left by a run that was killed.
+struct Temp0 {
+    _lock: fs::File,
+    _folder: TempDir,
+}
+
+impl Temp0 {
+    fn mount(process: &Process, parent: &Path) -> Result<Self, Error> {
+        fs::create_dir_all(parent).map_err(Error::at(parent))?;
+        for earlier in fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if earlier.join("files").exists()
+                && fs::File::open(earlier.join("lock")).is_ok_and(|it| it.try_lock().is_ok())
+            {
+                // What cannot be removed only takes room.
+                let _ = fs::remove_dir_all(earlier);
+            }
+        }
+        let folder = TempDir::with_prefix_in("run", parent).map_err(Error::at(parent))?;
+        let lock = fs::File::create(folder.path().join("lock")).and_then(|file| file.lock().map(|()| file));
+        let (lock, files) = (lock.map_err(Error::at(parent))?, folder.path().join("files"));
+        mount(process, "temp0", Mount::scratch(&files), &files)?;
+        Ok(Self { _lock: lock, _folder: folder })
+    }
+}

@@ -1,0 +1,5 @@
+//! Files.
+
+mod descriptors;
+mod paths;
+mod poll;

@@ -1,0 +1,18 @@
+//! libkernel and the libraries beside it: Posix, Sysmodule, Fiber, Ult and Ampr.
+
+mod equeue;
+mod files;
+mod memory;
+mod modules;
+mod object;
+mod process;
+mod signals;
+mod sync;
+mod sysctl;
+mod sysmodule;
+mod thread;
+mod time;
+mod timeout;
+
+/// Titles import the POSIX names from `libScePosix` too. The linker finds them by NID.
+const LIBRARY: &str = "libkernel";

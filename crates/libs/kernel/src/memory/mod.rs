@@ -1,0 +1,7 @@
+//! Memory.
+
+mod direct;
+mod map;
+mod pool;
+mod posix;
+mod query;

@@ -1,0 +1,133 @@
+//! `setebos run`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use setebos_cpu::Extensions;
+use setebos_emulator::{Ending, Home, Options, Title};
+use setebos_kernel::{StackAt, Tracing};
+
+use crate::log;
+
+/// The status when the guest has faulted.
+const FAULTED: u8 = 70;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    title: TitleArgs,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+/// Which title, and what it is made of.
+#[derive(clap::Args)]
+pub struct TitleArgs {
+    /// The title's folder, or its executable
+    path: PathBuf,
+    /// The title's content, if it is not beside the executable
+    #[arg(long, value_name = "DIR")]
+    app0: Option<PathBuf>,
+    /// Map a module of the title before it starts
+    #[arg(long, value_name = "PRX")]
+    preload: Vec<PathBuf>,
+}
+
+impl TitleArgs {
+    /// The title, and options that say only what to preload.
+    pub fn locate(self) -> Result<(Title, Options)> {
+        Ok((Title::locate(&self.path, self.app0.as_deref())?, Options { preload: self.preload, ..Options::default() }))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RunOptions {
+    /// Where saves, settings, caches and logs go [default: the system's usual folders]
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// No window or speakers. Rendering still happens
+    #[arg(long)]
+    headless: bool,
+    /// Exit with 0 after N flips
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    /// Do not wait for the display or for sound
+    #[arg(long)]
+    unthrottled: bool,
+    /// Write an `N SHA256` line for each flip
+    #[arg(long, value_name = "FILE")]
+    frame_hashes: Option<PathBuf>,
+    /// Write a PNG of each flip
+    #[arg(long, value_name = "DIR")]
+    dump_frames: Option<PathBuf>,
+    /// Write the sound
+    #[arg(long, value_name = "FILE.wav")]
+    audio_out: Option<PathBuf>,
+    /// Play the pads from a recording
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Record the pads
+    #[arg(long, value_name = "FILE")]
+    record_input: Option<PathBuf>,
+    /// Print system calls: all, or those whose names contain one of NAMES
+    #[arg(long, value_name = "NAMES", num_args = 0.., require_equals = true, value_delimiter = ',', default_missing_value = "")]
+    trace: Vec<String>,
+    /// Print system calls that fail
+    #[arg(long)]
+    trace_failures: bool,
+    /// Print a backtrace at the first, or the Nth, call of a system function
+    #[arg(long, value_name = "NAME[:N]")]
+    stack_at: Option<StackAt>,
+    /// Emulate instructions that the host has: all, sse4a, sha, monitorx, clzero, rdpru, rdpid or clwb
+    #[arg(long, value_name = "GROUPS", value_delimiter = ',', value_parser = extensions)]
+    emulate: Vec<Extensions>,
+    /// Write counters and frame times at the end
+    #[arg(long, value_name = "FILE.json")]
+    stats: Option<PathBuf>,
+    /// The title's own arguments
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+fn extensions(name: &str) -> Result<Extensions, &'static str> {
+    let all = (name == "all").then(Extensions::all);
+    all.or_else(|| Extensions::from_name(&name.to_uppercase())).ok_or("there is no such group")
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    args.options.run(|| args.title.locate())
+}
+
+impl RunOptions {
+    /// Runs the title that `locate` finds, and gives the status to exit with.
+    pub fn run(self, locate: impl FnOnce() -> Result<(Title, Options)>) -> Result<ExitCode> {
+        let home = self.home.as_deref().map(Home::at).unwrap_or_default();
+        log::keep_in(&home.logs);
+        let (title, Options { preload, .. }) = locate()?;
+        let options = Options {
+            arguments: self.arguments,
+            preload,
+            home,
+            headless: self.headless,
+            frames: self.frames,
+            unthrottled: self.unthrottled,
+            frame_hashes: self.frame_hashes,
+            dump_frames: self.dump_frames,
+            audio_out: self.audio_out,
+            input: self.input,
+            record_input: self.record_input,
+            tracing: Tracing { names: self.trace, failures: self.trace_failures, stack_at: self.stack_at },
+            emulate: self.emulate.into_iter().collect(),
+            stats: self.stats,
+        };
+        Ok(match setebos_emulator::run(&title, &options)? {
+            Ending::Exited(status) => ExitCode::from(status as u8),
+            Ending::Faulted(report) => {
+                log::write(&report);
+                ExitCode::from(FAULTED)
+            }
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! What the tests share.
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub use setebos_guest::Build;
+
+/// Far longer than any run takes. It only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// A folder that is kept between runs, so that only what has changed is compiled.
+pub fn folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("titles").join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// A file below `guest/tests`.
+pub fn source(path: &str) -> PathBuf {
+    setebos_guest::root().join("tests").join(path)
+}
+
+/// The start of a title's build, from `guest/tests/NAME.c`.
+pub fn recipe(name: &str) -> Build {
+    Build::title("test").source(source(&format!("{name}.c"))).include(source(""))
+}
+
+/// Builds into the folder `name`, and returns that. Tests run at once, so no two may share a folder.
+pub fn build(name: &str, build: &Build) -> PathBuf {
+    build.build(folder(name)).unwrap_or_else(|error| panic!("{error:#}"));
+    folder(name)
+}
+
+/// Builds `guest/tests/NAME.c` as a title.
+pub fn title(name: &str) -> PathBuf {
+    build(name, &recipe(name))
+}
+
+/// Builds and runs `guest/tests/NAME.c`, which must exit with 0 and cause no warning.
+pub fn passes(name: &str) -> Finished {
+    let finished = run(title(name), &[]).exits(0);
+    assert_eq!(finished.stderr, "");
+    finished
+}
+
+/// The program under test.
+pub fn setebos() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_setebos"));
+    command.env_remove("SETEBOS_LOG");
+    command
+}
+
+/// Runs a command of the program that is not `run`.
+pub fn command(arguments: &[&dyn AsRef<OsStr>]) -> Finished {
+    finish(setebos().args(arguments))
+}
+
+/// Runs a title headless, with a home of its own.
+pub fn run(title: impl AsRef<Path>, options: &[&str]) -> Finished {
+    let home = tempfile::tempdir().unwrap();
+    finish(setebos().arg("run").arg(title.as_ref()).arg("--headless").arg("--home").arg(home.path()).args(options))
+}
+
+/// What a process did.
+#[derive(Debug)]
+pub struct Finished {
+    /// `None` if a signal killed it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs a command to its end.
+pub fn finish(command: &mut Command) -> Finished {
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let streams: [Box<dyn Read + Send>; 2] =
+        [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
+    let readers = streams.map(|mut stream| {
+        std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            stream.read_to_end(&mut bytes).unwrap();
+            String::from_utf8_lossy(&bytes).into_owned()
+        })
+    });
+    let start = Instant::now();
+    while child.try_wait().unwrap().is_none() && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.kill().unwrap();
+    let status = child.wait().unwrap().code();
+    let [stdout, stderr] = readers.map(|reader| reader.join().unwrap());
+    Finished { status, stdout, stderr }
+}
+
+impl Finished {
+    /// Asserts its exit status.
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that its standard error holds some text.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "{text:?} is not in:\n{}", self.stderr);
+        self
+    }
+
+    /// Its standard output, as JSON.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
