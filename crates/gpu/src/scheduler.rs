@@ -10,6 +10,7 @@ use setebos_abi::GuestAddr;
 use setebos_memory::{AddressSpace, BackingAddr, Observer, Region};
 
 use crate::processor::{Engine, Queue, Stop, Work};
+use crate::registers::Register;
 use crate::{Error, Flip, Listener, QueueId, Renderer, StreamError};
 
 /// How many packets a queue runs before the others, and callers, get a turn.
@@ -60,6 +61,16 @@ impl Gpu {
     /// Queues a flip behind the graphics queue's work.
     pub fn flip(&self, flip: Flip) {
         self.send(Message::Work(QueueId::Graphics, Work::Flip(flip)));
+    }
+
+    /// Queues a write to one of the graphics queue's registers, as the system's driver makes them.
+    pub fn set_register(&self, register: Register, value: u32) {
+        self.send(Message::Work(QueueId::Graphics, Work::Register(register, value)));
+    }
+
+    /// Waits until every queue is empty or parked, and the work so far is finished.
+    pub fn settle(&self) -> Result<(), Error> {
+        self.call(Scheduler::settle)?
     }
 
     /// Says that a label has changed, so that a queue that waits on it need not wait for its next poll.
@@ -203,11 +214,15 @@ impl Scheduler {
         stop
     }
 
+    fn settle(&mut self) -> Result<(), Error> {
+        while self.take_turns() == Stop::Progressed {}
+        self.flush();
+        self.engine.renderer.finish()
+    }
+
     fn drain(&mut self) -> Result<(), Error> {
         loop {
-            while self.take_turns() == Stop::Progressed {}
-            self.flush();
-            self.engine.renderer.finish()?;
+            self.settle()?;
             match self.take_turns() {
                 Stop::Empty => return Ok(()),
                 Stop::Waiting => _ = self.queues.iter_mut().any(|queue| queue.abandon_wait(&mut self.engine)),

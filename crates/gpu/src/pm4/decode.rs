@@ -46,6 +46,10 @@ pub fn decode(header: Header, body: &[u32]) -> Result<Packet<'_>, Error> {
             let [length, low, high, count, _] = take(body)?;
             Packet::DrawIndexed { address: address(low, high), length, count }
         }
+        Opcode::DRAW_INDEX_MULTI_INST => {
+            let [count, low, high, _, _, _, objects, _] = take(body)?;
+            Packet::DrawObjects { address: address(low, high), count, objects }
+        }
         Opcode::DRAW_INDEX_OFFSET_2 => {
             take(body).map(|[length, first, count, _]| Packet::DrawIndexedOffset { first, length, count })?
         }
@@ -246,6 +250,7 @@ fn release([control, low, high, data_low, data_high, context]: [u32; 6]) -> Resu
         5 => Some((Source::Place(Place::Gds((data_low & 0xffff) * 4)), (data_low >> 16) * 4)),
         other => return Err(Error::Reserved("data selection", other)),
     };
-    let write = data.map(|(source, size)| (address(low & !3, high), source, size));
-    Ok(Packet::Release(Release { write, interrupt: matches!(field(control, 24, 3), 1 | 2 | 4..), context }))
+    let interrupt = field(control, 24, 3);
+    let write = data.filter(|_| interrupt != 4).map(|(source, size)| (address(low & !3, high), source, size));
+    Ok(Packet::Release(Release { write, interrupt: matches!(interrupt, 1 | 2 | 4..), context }))
 }

@@ -33,6 +33,8 @@ pub enum Packet<'a> {
     DrawIndexed { address: GuestAddr, length: u32, count: u32 },
     /// Draws `count` indices, from index `first` of the buffer that was set.
     DrawIndexedOffset { first: u32, length: u32, count: u32 },
+    /// Draws `count` indices once for each of some object ids.
+    DrawObjects { address: GuestAddr, count: u32, objects: u32 },
     /// Draws up to `count` times, with arguments at `offset` from the base. `locations` are the shader registers that
     /// receive the base vertex, the first instance and the draw's number.
     DrawIndirect {

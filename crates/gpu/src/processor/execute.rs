@@ -45,6 +45,11 @@ impl State {
             Packet::DrawIndexed { address, length, count } => {
                 self.draw(engine, Some(self.indices(address, 0, length)?), self.direct(count))?;
             }
+            Packet::DrawObjects { address, count, objects } => {
+                engine.renderer.warn("instances were numbered in order, and not by their object ids");
+                let arguments = DrawArguments::Direct { count, instances: objects };
+                self.draw(engine, Some(self.indices(address, 0, count)?), arguments)?;
+            }
             Packet::DrawIndexedOffset { first, length, count } => {
                 // AGC gives the number of indices to draw as the length, whatever the offset.
                 let length = length.max(first.saturating_add(count));

@@ -14,7 +14,7 @@ use setebos_abi::GuestAddr;
 
 use self::fetch::{Cursor, Prefetch};
 use crate::pm4::{self, Header, IndirectBuffer, Packet};
-use crate::registers::{GE_MULTI_PRIM_IB_RESET_EN, Registers};
+use crate::registers::{GE_MULTI_PRIM_IB_RESET_EN, Register, Registers};
 use crate::{Error, Flip, Listener, Renderer, StreamError};
 
 /// How deeply command buffers may call each other.
@@ -44,6 +44,7 @@ impl fmt::Display for QueueId {
 pub(crate) enum Work {
     Commands { address: GuestAddr, dwords: u32 },
     Flip(Flip),
+    Register(Register, u32),
 }
 
 /// What all queues share.
@@ -167,6 +168,7 @@ impl Queue {
                     self.state.registers.set(GE_MULTI_PRIM_IB_RESET_EN, 0)?;
                 }
                 Some(Work::Flip(flip)) => engine.flip(flip)?,
+                Some(Work::Register(register, value)) => self.state.registers.set(register, value)?,
                 None => return Ok(Stop::Empty),
             }
         }
@@ -246,6 +248,7 @@ fn is_independent(packet: &Packet<'_>) -> bool {
         DrawAuto { .. }
             | DrawIndexed { .. }
             | DrawIndexedOffset { .. }
+            | DrawObjects { .. }
             | DrawIndirect { .. }
             | Dispatch { .. }
             | DispatchIndirect { .. }

@@ -1,0 +1,11 @@
+//! The system libraries for graphics: `libSceAgc`, `libSceAgcDriver` and `libSceVideoOut`.
+//!
+//! Whoever makes the process provides it with [`Devices`], and calls [`finish`] when the title has ended. The GPU
+//! starts when the title first needs it.
+
+mod agc;
+mod driver;
+mod hardware;
+mod video_out;
+
+pub use hardware::{Devices, OpenRenderer, Screen, counters, finish};
