@@ -59,6 +59,15 @@ int pthread_getschedparam(pthread_t, int *policy, struct sched_param *);
 int pthread_setschedparam(pthread_t, int policy, const struct sched_param *);
 int pthread_once(pthread_once_t *, void (*)(void));
 
+void __pthread_cleanup_push_imp(void (*)(void *), void *argument), __pthread_cleanup_pop_imp(int run);
+#define pthread_cleanup_push(handler, argument) \
+    do {                                        \
+    __pthread_cleanup_push_imp(handler, argument)
+#define pthread_cleanup_pop(run)    \
+    __pthread_cleanup_pop_imp(run); \
+    }                               \
+    while (0)
+
 int pthread_attr_init(pthread_attr_t *), pthread_attr_destroy(pthread_attr_t *);
 int pthread_attr_get_np(pthread_t, pthread_attr_t *);
 int pthread_attr_getdetachstate(const pthread_attr_t *, int *), pthread_attr_setdetachstate(pthread_attr_t *, int);

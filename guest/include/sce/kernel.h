@@ -194,6 +194,9 @@ int sceKernelSetEventFlag(SceKernelEventFlag, uint64_t bits), sceKernelClearEven
 int sceKernelCancelEventFlag(SceKernelEventFlag, uint64_t bits, int *waiters);
 int sceKernelDeleteEventFlag(SceKernelEventFlag);
 
+int sceKernelSyncOnAddressWait(volatile void *, uint32_t expected, const SceKernelUseconds *timeout);
+int sceKernelSyncOnAddressWake(volatile void *, int count);
+
 /* Event queues */
 
 typedef struct SceKernelEqueueObject *SceKernelEqueue;
@@ -221,6 +224,8 @@ int sceKernelTriggerUserEvent(SceKernelEqueue, int id, void *user), sceKernelDel
 int sceKernelAddTimerEvent(SceKernelEqueue, int id, SceKernelUseconds period, void *user);
 int sceKernelAddHRTimerEvent(SceKernelEqueue, int id, const struct timespec *delay, void *user);
 int sceKernelDeleteTimerEvent(SceKernelEqueue, int id), sceKernelDeleteHRTimerEvent(SceKernelEqueue, int id);
+int sceKernelAddReadEvent(SceKernelEqueue, int fd, size_t least, void *user);
+int sceKernelDeleteReadEvent(SceKernelEqueue, int fd);
 uintptr_t sceKernelGetEventId(const SceKernelEvent *);
 int sceKernelGetEventFilter(const SceKernelEvent *);
 intptr_t sceKernelGetEventData(const SceKernelEvent *);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use setebos_abi::{Ambient, Errno};
 use setebos_elf::{Kind, Module};
@@ -140,6 +141,9 @@ impl Linker {
             let path = search::find(process.files(), &importer.path, stem)?;
             self.add_library(&path, fresh).inspect_err(|error| process.warn(&format!("unusable {path}"), error)).ok()
         });
+        if let Some(needed) = needed.as_ref().filter(|needed| search::is_usual(&importer.path, &needed.path)) {
+            needed.deferred.store(false, Ordering::Relaxed);
+        }
         let mut needs = importer.needs.lock();
         let needed = needed.map(|needed| needed.handle).filter(|it| *it != importer.handle && !needs.contains(it));
         needs.extend(needed);

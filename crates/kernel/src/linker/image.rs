@@ -88,6 +88,7 @@ impl Linker {
             by_address: OnceLock::new(),
             imports: Mutex::default(),
             needs: Mutex::default(),
+            deferred: true.into(),
             life: Monitor::default(),
         };
         self.fill(&mut module, file).inspect_err(|_| self.unmap(&module))?;

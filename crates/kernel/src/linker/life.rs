@@ -1,6 +1,7 @@
 //! Starts, stops and unloads modules.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use setebos_abi::{Ambient, Errno, GuestAddr, KernelResult};
 
@@ -74,15 +75,20 @@ impl LoadedModule {
 }
 
 impl Linker {
-    /// `root` and all that it needs, providers first and the C library before all.
+    /// The modules that start with `root`, providers first and the C library before all.
     pub fn start_order(&self, root: &Arc<LoadedModule>) -> Vec<Arc<LoadedModule>> {
+        self.closure(root, |module| !module.deferred.load(Ordering::Relaxed))
+    }
+
+    /// `root` and all that it needs through the modules that `follow` accepts, in the order in which they start.
+    fn closure(&self, root: &Arc<LoadedModule>, follow: fn(&Arc<LoadedModule>) -> bool) -> Vec<Arc<LoadedModule>> {
         let (mut order, mut seen) = (Vec::new(), vec![root.handle]);
         let mut path = vec![(root.clone(), root.needs().into_iter())];
         while let Some((_, needs)) = path.last_mut() {
             match needs.find(|handle| !seen.contains(handle)) {
                 Some(handle) => {
                     seen.push(handle);
-                    path.extend(self.module(handle).map(|module| (module.clone(), module.needs().into_iter())));
+                    path.extend(self.module(handle).filter(follow).map(|module| (module.clone(), module.needs().into_iter())));
                 }
                 None => order.extend(path.pop().map(|(module, _)| module)),
             }
@@ -93,7 +99,7 @@ impl Linker {
 
     fn start_needs(&self, root: &Arc<LoadedModule>) {
         for module in self.start_order(root) {
-            if module.handle != root.handle && module.handle != ModuleHandle::EXECUTABLE {
+            if module.handle != root.handle {
                 module.start(NO_ARGUMENTS);
             }
         }
@@ -123,8 +129,8 @@ impl Linker {
             let held =
                 self.modules().into_iter().filter(|module| module.life.read(|life| life.opened + life.pins != 0));
             let wanted: Vec<_> =
-                held.flat_map(|module| self.start_order(&module)).map(|module| module.handle).collect();
-            self.start_order(&root).into_iter().rev().filter(move |module| !wanted.contains(&module.handle))
+                held.flat_map(|module| self.closure(&module, |_| true)).map(|module| module.handle).collect();
+            self.closure(&root, |_| true).into_iter().rev().filter(move |module| !wanted.contains(&module.handle))
         };
         let mut result = 0;
         for module in unwanted() {

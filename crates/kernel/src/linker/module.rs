@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -112,6 +113,9 @@ pub struct LoadedModule {
     pub(super) imports: Mutex<Vec<Import>>,
     /// The modules that it names or imports from.
     pub(super) needs: Mutex<Vec<ModuleHandle>>,
+    /// It was only preloaded, or found where a console would not look. So it starts when the title loads it, with the
+    /// title's arguments, even if others import from it.
+    pub(super) deferred: AtomicBool,
     pub(super) life: Monitor<Life>,
 }
 

@@ -19,10 +19,20 @@ fn look_in(files: &Files, folder: &GuestPath, stem: &str) -> Option<GuestPath> {
     candidates.into_iter().find(|path| files.stat(&path.to_bytes()).is_ok_and(|stat| stat.is(FileKind::Regular)))
 }
 
+/// Where a console looks for what `importer` needs.
+fn usual_folders(importer: &GuestPath) -> [GuestPath; 3] {
+    [importer.parent(), GuestPath::app0().join(b"sce_module").unwrap_or_default(), GuestPath::app0()]
+}
+
+/// Whether a console would have found `path` for `importer`.
+pub(super) fn is_usual(importer: &GuestPath, path: &GuestPath) -> bool {
+    let folder = path.parent().to_bytes();
+    usual_folders(importer).iter().any(|usual| usual.to_bytes().eq_ignore_ascii_case(&folder))
+}
+
 /// The file for `stem`, if the title ships one.
 pub(super) fn find(files: &Files, importer: &GuestPath, stem: &str) -> Option<GuestPath> {
-    let usual = [importer.parent(), GuestPath::app0().join(b"sce_module").ok()?, GuestPath::app0()];
-    if let Some(found) = usual.iter().find_map(|folder| look_in(files, folder, stem)) {
+    if let Some(found) = usual_folders(importer).iter().find_map(|folder| look_in(files, folder, stem)) {
         return Some(found);
     }
     // Elsewhere, a system library's name is a replacement that someone added to suit an older console.

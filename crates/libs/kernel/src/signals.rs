@@ -76,6 +76,11 @@ fn pthread_kill(process: &Process, thread: ThreadHandle, signal: Signal) -> Kern
     if signal.0 == 0 { Ok(()) } else { thread.send_signal(SignalInfo::new(signal, SignalInfo::FROM_USER, 0)) }
 }
 
+#[export(library = "libSceLibcInternal")]
+fn raise(thread: &Thread, signal: Signal) -> KernelResult {
+    thread.send_signal(SignalInfo::new(signal, SignalInfo::FROM_USER, 0))
+}
+
 fn send(process: &Process, target: i32, info: SignalInfo) -> KernelResult {
     match target {
         PROCESS_ID | 0 | -1 if info.signal.0 == 0 => Ok(()),

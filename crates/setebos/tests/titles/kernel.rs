@@ -1,8 +1,56 @@
 //! The kernel, from guest code. Each program asserts for itself.
 
-use crate::harness::passes;
+use std::fs;
+
+use crate::harness::{folder, passes, run, title};
 
 #[test]
 fn memory() {
     passes("kernel/memory");
+}
+
+#[test]
+fn threads() {
+    assert_eq!(passes("kernel/threads").stdout, "outlived the first thread\n");
+}
+
+#[test]
+fn locks() {
+    passes("kernel/locks");
+}
+
+#[test]
+fn events_and_time() {
+    passes("kernel/events");
+}
+
+#[test]
+fn exceptions() {
+    assert_eq!(passes("kernel/exceptions").stdout, "raw\n");
+}
+
+#[test]
+fn files() {
+    let outer = tempfile::tempdir().unwrap();
+    let data = outer.path().join("title/data");
+    fs::create_dir_all(&data).unwrap();
+    fs::copy(title("kernel/files").join("eboot.bin"), data.with_file_name("eboot.bin")).unwrap();
+    fs::write(data.join("Hello.txt"), "hello").unwrap();
+    fs::write(outer.path().join("secret"), "").unwrap();
+    #[cfg(unix)]
+    for (link, target) in [("inside", "Hello.txt"), ("outside", "../../secret"), ("up", "../..")] {
+        std::os::unix::fs::symlink(target, data.join(link)).unwrap();
+    }
+    run(outer.path().join("title"), &[]).exits(0).says("is a link out of its folder").says("to the log\n");
+}
+
+#[test]
+fn zen2_instructions_as_the_host_has_them_and_emulated() {
+    let (title, stats) = (title("kernel/zen2"), folder("kernel/zen2").join("stats.json"));
+    run(&title, &[]).exits(0);
+    run(&title, &["--emulate", "all", "--stats", stats.to_str().unwrap()]).exits(0);
+    let stats: serde_json::Value = serde_json::from_slice(&fs::read(stats).unwrap()).unwrap();
+    assert!(stats["instructions_patched"].as_u64().unwrap() >= 25, "{stats}");
+    // Only the one instruction that has no room for a jump may trap.
+    assert!(matches!(stats["instructions_trapped"].as_u64(), Some(0 | 300)), "{stats}");
 }

@@ -40,7 +40,8 @@ fn engine(platform: &[&str], wrapped: &[&str]) -> Result<Build> {
 /// Builds the title, with its data, into a folder.
 pub fn title(folder: &Path) -> Result<PathBuf> {
     let wad = wad()?;
-    let build = engine(&["console.c", "controls.c", "sound.c"], &["G_BuildTiccmd", "I_Quit", "M_SetConfigDir", "rename"])?;
+    let build =
+        engine(&["console.c", "controls.c", "sound.c"], &["G_BuildTiccmd", "I_Quit", "M_SetConfigDir", "rename"])?;
     let eboot = build.define("FEATURE_SOUND").build(folder)?;
     fs::copy(&wad, folder.join(wad.file_name().unwrap_or_default())).context("cannot copy the game's data")?;
     Ok(eboot)
