@@ -88,7 +88,9 @@ impl Linker {
             match needs.find(|handle| !seen.contains(handle)) {
                 Some(handle) => {
                     seen.push(handle);
-                    path.extend(self.module(handle).filter(follow).map(|module| (module.clone(), module.needs().into_iter())));
+                    path.extend(
+                        self.module(handle).filter(follow).map(|module| (module.clone(), module.needs().into_iter())),
+                    );
                 }
                 None => order.extend(path.pop().map(|(module, _)| module)),
             }

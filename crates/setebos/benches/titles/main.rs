@@ -1,0 +1,24 @@
+//! Benchmarks of whole titles, each beside a baseline from the same run.
+//!
+//! `cargo bench -p setebos --bench titles [-- NAME...]` runs those whose names contain one of the names.
+
+#[path = "../../tests/titles/harness.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod harness;
+mod kernel;
+mod measure;
+
+#[rustfmt::skip]
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("calls", kernel::calls),
+    ("footprint", kernel::footprint),
+];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, benchmark) in BENCHMARKS {
+        if wanted.is_empty() || wanted.iter().any(|part| name.contains(part)) {
+            benchmark();
+        }
+    }
+}
