@@ -9,10 +9,11 @@ use sdl3::event::Event;
 use sdl3::joystick::JoystickId;
 use sdl3::keyboard::Scancode;
 use setebos_libs_services::MAX_USERS;
-use setebos_libs_services::pad::{Feedback, PadState, Pads};
+use setebos_libs_services::pad::{Buttons, Feedback, PadState, Pads};
+use setebos_overlay::Desk;
 
 use crate::gamepad::Gamepad;
-use crate::keyboard;
+use crate::{dialog, keyboard};
 
 /// How many changes wait for a title that is not reading.
 const BACKLOG: usize = 64;
@@ -43,16 +44,29 @@ pub struct Input {
     gamepads: [Option<Gamepad>; MAX_USERS],
     keys: HashSet<Scancode>,
     reported: [PadState; MAX_USERS],
+    held: [Buttons; MAX_USERS],
+    /// Buttons that answered a dialog, and have not been let go since.
+    withheld: [Buttons; MAX_USERS],
+    desk: Arc<Desk>,
     mailboxes: Arc<Mailboxes>,
     subsystem: Option<sdl3::GamepadSubsystem>,
 }
 
 impl Input {
     /// The pads that are already connected arrive as events, like later ones.
-    pub fn new(sdl: &sdl3::Sdl) -> Self {
+    pub fn new(sdl: &sdl3::Sdl, desk: Arc<Desk>) -> Self {
         let subsystem = sdl.gamepad().inspect_err(|error| tracing::warn!("only the keyboard will work: {error}")).ok();
-        let (gamepads, keys, mailboxes) = Default::default();
-        Self { gamepads, keys, reported: std::array::from_fn(PadState::initial), mailboxes, subsystem }
+        let (gamepads, keys, held, withheld, mailboxes) = Default::default();
+        Self {
+            gamepads,
+            keys,
+            reported: std::array::from_fn(PadState::initial),
+            held,
+            withheld,
+            desk,
+            mailboxes,
+            subsystem,
+        }
     }
 
     pub fn pads(&self) -> Arc<dyn Pads> {
@@ -61,7 +75,10 @@ impl Input {
 
     pub fn handle(&mut self, event: &Event) {
         match *event {
-            Event::KeyDown { scancode: Some(key), .. } => _ = self.keys.insert(key),
+            Event::KeyDown { .. } | Event::TextInput { .. } if self.desk.is_busy() => {
+                dialog::type_into(&self.desk, event)
+            }
+            Event::KeyDown { scancode: Some(key), repeat: false, .. } => _ = self.keys.insert(key),
             Event::KeyUp { scancode: Some(key), .. } => _ = self.keys.remove(&key),
             Event::GamepadAdded { which, .. } => self.connect(which),
             Event::GamepadRemoved { which, .. } => {
@@ -69,7 +86,7 @@ impl Input {
             }
             _ => self.gamepads.iter_mut().flatten().for_each(|gamepad| gamepad.handle(event)),
         }
-        (0..MAX_USERS).for_each(|player| self.report(player));
+        self.report();
     }
 
     fn connect(&mut self, id: JoystickId) {
@@ -82,10 +99,24 @@ impl Input {
         }
     }
 
-    fn report(&mut self, player: usize) {
+    /// Sends each player's state to the dialog that is showing, or else to the title.
+    pub fn report(&mut self) {
+        (0..MAX_USERS).for_each(|player| self.report_player(player));
+    }
+
+    fn report_player(&mut self, player: usize) {
         let mut state = self.gamepads[player].as_ref().map_or(PadState::initial(player), |gamepad| gamepad.state);
-        if player == 0 {
-            state = keyboard::overlay(&self.keys, state);
+        let pressed = state.buttons - std::mem::replace(&mut self.held[player], state.buttons);
+        if self.desk.is_busy() {
+            dialog::press(&self.desk, pressed);
+            self.withheld[player] = state.buttons;
+            state = PadState { connected: state.connected, buttons: Buttons::INTERCEPTED, ..PadState::default() };
+        } else {
+            self.withheld[player] &= state.buttons;
+            state.buttons -= self.withheld[player];
+            if player == 0 {
+                state = keyboard::overlay(&self.keys, state);
+            }
         }
         if std::mem::replace(&mut self.reported[player], state) != state {
             let changes = &mut self.mailboxes.0[player].lock().changes;

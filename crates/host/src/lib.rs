@@ -3,6 +3,7 @@
 //! [`Host`] stays on the main thread, as every system's windows must. Other threads get a [`Surface`] to draw on, the
 //! [`Pads`] to read and a [`Remote`] with which to end the event loop.
 
+mod dialog;
 mod gamepad;
 mod input;
 mod keyboard;
@@ -17,7 +18,9 @@ use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::Scancode;
 use setebos_libs_services::pad::Pads;
 use setebos_media::Mixer;
+use setebos_overlay::Desk;
 
+use crate::dialog::Popup;
 use crate::input::Input;
 use crate::speakers::Speakers;
 pub use crate::window::Surface;
@@ -70,6 +73,8 @@ impl Remote {
 pub struct Host {
     speakers: Option<Speakers>,
     input: Input,
+    desk: Arc<Desk>,
+    popup: Popup,
     window: Window,
     events: sdl3::EventPump,
     remote: Remote,
@@ -85,7 +90,17 @@ impl Host {
         let sdl = sdl3::init().map_err(|error| Error::NoDisplay(error.to_string()))?;
         let window = Window::open(&sdl, title)?;
         let events = sdl.event_pump().map_err(|error| Error::NoWindow(error.to_string()))?;
-        Ok(Self { speakers: None, input: Input::new(&sdl), window, events, remote: Remote::default(), sdl })
+        let desk = Arc::new(Desk::attended());
+        Ok(Self {
+            speakers: None,
+            input: Input::new(&sdl, desk.clone()),
+            desk,
+            popup: Popup::default(),
+            window,
+            events,
+            remote: Remote::default(),
+            sdl,
+        })
     }
 
     /// Plays the mix on the default device, following it when it changes. After a failure the title can run on.
@@ -104,6 +119,11 @@ impl Host {
         self.input.pads()
     }
 
+    /// Where dialogs wait for the player, who answers them while [`Self::run`] runs.
+    pub fn dialogs(&self) -> Arc<Desk> {
+        self.desk.clone()
+    }
+
     /// A way to end [`Self::run`].
     pub fn remote(&self) -> Remote {
         self.remote.clone()
@@ -117,11 +137,17 @@ impl Host {
                 Some(Event::KeyDown { scancode: Some(Scancode::F11), repeat: false, .. }) => {
                     self.window.toggle_full_screen()
                 }
-                Some(Event::Window { win_event: WindowEvent::PixelSizeChanged(..), .. }) => self.window.measure(),
+                Some(Event::Window { win_event: WindowEvent::PixelSizeChanged(..), .. }) => {
+                    self.window.measure();
+                    self.popup.invalidate();
+                }
+                Some(Event::Window { win_event: WindowEvent::Exposed, .. }) => self.popup.invalidate(),
                 Some(event) => self.input.handle(&event),
                 None => {}
             }
+            self.input.report();
             self.input.deliver_feedback();
+            self.popup.update(&self.desk, self.window.inner(), &self.events);
         }
         Ending::Stopped
     }

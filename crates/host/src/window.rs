@@ -57,6 +57,10 @@ impl Window {
         Ok(Self { window, surface })
     }
 
+    pub fn inner(&self) -> &sdl3::video::Window {
+        &self.window
+    }
+
     pub fn surface(&self) -> Surface {
         self.surface.clone()
     }

@@ -3,7 +3,8 @@
 use std::ffi::{c_int, c_void};
 
 use sdl3::sys::joystick::*;
-use setebos_libs_services::pad::{Buttons, TriggerEffect};
+use setebos_libs_services::pad::TriggerEffect;
+use setebos_overlay::{Answer, Prompt};
 
 use super::*;
 
@@ -31,7 +32,8 @@ fn a_virtual_pad_is_heard_and_answers() {
     // Only the virtual pad, whatever is plugged in.
     sdl3::hint::set("SDL_GAMECONTROLLER_IGNORE_DEVICES_EXCEPT", "0x054c/0x0ce6");
     let sdl = sdl3::init().unwrap();
-    let (mut input, mut events) = (Input::new(&sdl), sdl.event_pump().unwrap());
+    let desk = Arc::new(Desk::attended());
+    let (mut input, mut events) = (Input::new(&sdl, desk.clone()), sdl.event_pump().unwrap());
     let pads = input.pads();
     let mut settle = |input: &mut Input| {
         for _ in 0..3 {
@@ -67,6 +69,13 @@ fn a_virtual_pad_is_heard_and_answers() {
     let received = RECEIVED.lock().clone();
     assert_eq!(received[..2], [vec![200, 7], vec![1, 2, 3]]);
     assert_eq!((received[2][0], &received[2][10..14]), (0x04, &[0x25, 0x04, 0x01, 4][..]));
+
+    // Circle backs out of a dialog. The title sees neither it nor what was held before.
+    let question = desk.open(Prompt::new("?", &["OK"]));
+    // SAFETY: as above.
+    assert!(unsafe { SDL_SetJoystickVirtualButton(SDL_GetJoystickFromID(id), 1, true) });
+    assert_eq!(settle(&mut input).map(|state| state.buttons - Buttons::INTERCEPTED), Some(Buttons::empty()));
+    assert_eq!(question.answer(), Some(Answer::Cancelled));
 
     // SAFETY: the id is that of the joystick attached above.
     assert!(unsafe { SDL_DetachVirtualJoystick(id) });

@@ -1,6 +1,7 @@
 //! The system libraries for users, settings, pads, saves and other services. They reach the host's pads through [`pad::Pads`].
 
 mod app_content;
+mod dialog;
 pub mod pad;
 mod play_go;
 mod random;
@@ -16,6 +17,7 @@ use std::sync::{Arc, LazyLock};
 
 use setebos_abi::{Ambient, Plain, Ptr, SceError, SceResult};
 use setebos_kernel::Process;
+use setebos_overlay::Desk;
 use setebos_saves::Store;
 pub use settings::{Language, MAX_USERS, Settings};
 
@@ -25,6 +27,8 @@ pub struct Services {
     pub settings: Settings,
     /// Where input comes from.
     pub pads: Arc<dyn pad::Pads>,
+    /// Where dialogs are answered.
+    pub dialogs: Arc<Desk>,
     /// The name that the title's saves are kept under.
     pub title_id: String,
     /// Where saves go. With nowhere, saving fails.
@@ -38,6 +42,7 @@ impl Default for Services {
         Self {
             settings: Settings::default(),
             pads: Arc::new(pad::Idle),
+            dialogs: Arc::default(),
             title_id: String::new(),
             saves: None,
             add_ons: None,

@@ -1,4 +1,4 @@
-//! `libSceSystemService`: the console's settings, and its shell, which here never covers or suspends a title.
+//! `libSceSystemService`: the console's settings, and its shell, which here never suspends a title.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -59,10 +59,10 @@ fn sceSystemServiceParamGetString(parameter: i32, out: Ptr<u8>, size: u64) -> Sc
     out.write_text(name.as_bytes(), size).map_err(|_| PARAMETER)
 }
 
-/// No events, no overlay, and not in the background. Sources disagree on the reserved bytes, so those are left alone.
+/// No events, whether a dialog is showing, and not in the background. Sources disagree on the reserved bytes, so those are left alone.
 #[export]
-fn sceSystemServiceGetStatus(out: Ptr<[u8; 12]>) -> SceResult {
-    write(out, [0; 12], PARAMETER)
+fn sceSystemServiceGetStatus(out: Ptr<[u32; 3]>) -> SceResult {
+    write(out, [0, services().dialogs.is_busy().into(), 0], PARAMETER)
 }
 
 #[export]

@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const CROSS = 1 << 14;
         const SQUARE = 1 << 15;
         const TOUCH_PAD = 1 << 20;
+        /// A dialog has the pad, and the title sees it at rest.
+        const INTERCEPTED = 1 << 31;
     }
 }
 

@@ -16,6 +16,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 pub use self::memory::flush;
 use self::types::*;
+pub use self::types::{DirName, Param, TitleId};
 use crate::services;
 use crate::text::Text;
 use crate::user_service::UserId;

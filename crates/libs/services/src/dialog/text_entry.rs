@@ -1,0 +1,162 @@
+//! `libSceImeDialog`: a field of text, with a keyboard on the screen.
+
+use parking_lot::Mutex;
+use setebos_abi::{GuestAddr, GuestFn, Ptr, SceError, SceResult, assert_size, export};
+use setebos_overlay::{Answer, Entry, Prompt, Ticket};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use crate::{services, write};
+
+const LIBRARY: &str = "libSceImeDialog";
+
+const BUSY: SceError = SceError(0x80bc_0001);
+const INVALID_MAX_TEXT_LENGTH: SceError = SceError(0x80bc_0016);
+const INVALID_TEXT_BUFFER: SceError = SceError(0x80bc_0017);
+const INVALID_ADDRESS: SceError = SceError(0x80bc_0031);
+const NOT_RUNNING: SceError = SceError(0x80bc_0105);
+const NOT_FINISHED: SceError = SceError(0x80bc_0106);
+const NOT_IN_USE: SceError = SceError(0x80bc_0107);
+
+const NUMBER: u32 = 4;
+const PASSWORD: u32 = 4;
+const MAX_LENGTH: u32 = 2048;
+const PANEL: [u32; 2] = [setebos_overlay::WIDTH, 460];
+
+#[derive(Clone, Copy)]
+enum Ending {
+    Accepted,
+    Cancelled,
+    Aborted,
+}
+
+enum State {
+    Running(Ticket, Ptr<u16>),
+    Finished(Ending),
+}
+
+static STATE: Mutex<Option<State>> = Mutex::new(None);
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+struct Request {
+    user: i32,
+    kind: u32,
+    languages: u64,
+    enter_label: u32,
+    method: u32,
+    filter: GuestFn,
+    options: u32,
+    capacity: u32,
+    buffer: Ptr<u16>,
+    placement: [u32; 4],
+    placeholder: Ptr<u16>,
+    title: Ptr<u16>,
+    reserved: [u8; 16],
+}
+
+assert_size!(Request, 96);
+
+fn text(start: Ptr<u16>, limit: u32) -> SceResult<String> {
+    if start.is_null() {
+        return Ok(String::new());
+    }
+    let units = start.iter(limit.into()).map_err(|_| INVALID_ADDRESS)?;
+    Ok(String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>()))
+}
+
+/// Works on the state, once it has caught up with the player.
+fn with<T>(work: impl FnOnce(&mut State) -> SceResult<T>) -> SceResult<T> {
+    let mut state = STATE.lock();
+    let state = state.as_mut().ok_or(NOT_IN_USE)?;
+    if let State::Running(ticket, buffer) = state {
+        match ticket.answer() {
+            Some(Answer::Text(text)) => {
+                buffer
+                    .write_slice(&text.encode_utf16().chain([0]).collect::<Vec<_>>())
+                    .map_err(|_| INVALID_TEXT_BUFFER)?;
+                *state = State::Finished(Ending::Accepted);
+            }
+            Some(_) => *state = State::Finished(Ending::Cancelled),
+            None => {}
+        }
+    }
+    work(state)
+}
+
+#[export(partial = "the text is one line, and the title's filter is not called")]
+fn sceImeDialogInit(request: Ptr<Request>, _appearance: GuestAddr) -> SceResult {
+    let (request, mut state) = (request.read().map_err(|_| INVALID_ADDRESS)?, STATE.lock());
+    if state.is_some() {
+        return Err(BUSY);
+    }
+    if !(1..=MAX_LENGTH).contains(&request.capacity) {
+        return Err(INVALID_MAX_TEXT_LENGTH);
+    }
+    request.buffer.host(u64::from(request.capacity) + 1).map_err(|_| INVALID_TEXT_BUFFER)?;
+    let entry = Entry {
+        text: text(request.buffer, request.capacity)?,
+        placeholder: text(request.placeholder, 64)?,
+        capacity: request.capacity as usize,
+        is_secret: request.options & PASSWORD != 0,
+        is_numeric: request.kind == NUMBER,
+    };
+    let prompt = Prompt { text: text(request.title, 128)?, entry: Some(entry), ..Prompt::default() };
+    *state = Some(State::Running(services().dialogs.open(prompt), request.buffer));
+    Ok(())
+}
+
+/// None, running or finished.
+#[export]
+fn sceImeDialogGetStatus() -> i32 {
+    with(|state| Ok(if matches!(state, State::Running(..)) { 1 } else { 2 })).unwrap_or(0)
+}
+
+#[export]
+fn sceImeDialogGetResult(out: Ptr<u32>) -> SceResult {
+    with(|state| match state {
+        State::Finished(ending) => write(out, *ending as u32, INVALID_ADDRESS),
+        State::Running(..) => Err(NOT_FINISHED),
+    })
+}
+
+#[export]
+fn sceImeDialogAbort() -> SceResult {
+    with(|state| {
+        let State::Running(..) = state else { return Err(NOT_RUNNING) };
+        *state = State::Finished(Ending::Aborted);
+        Ok(())
+    })
+}
+
+#[export]
+fn sceImeDialogTerm() -> SceResult {
+    with(|state| if matches!(state, State::Running(..)) { Err(NOT_FINISHED) } else { Ok(()) })?;
+    sceImeDialogForceClose()
+}
+
+#[export]
+fn sceImeDialogForceClose() -> SceResult {
+    STATE.lock().take().map(drop).ok_or(NOT_IN_USE)
+}
+
+#[export]
+fn sceImeDialogGetPanelSize(request: Ptr<Request>, width: Ptr<u32>, height: Ptr<u32>) -> SceResult {
+    request.host(1).map_err(|_| INVALID_ADDRESS)?;
+    write(width, PANEL[0], INVALID_ADDRESS).and(write(height, PANEL[1], INVALID_ADDRESS))
+}
+
+#[export]
+fn sceImeDialogGetPanelSizeExtended(
+    request: Ptr<Request>,
+    _appearance: GuestAddr,
+    width: Ptr<u32>,
+    height: Ptr<u32>,
+) -> SceResult {
+    sceImeDialogGetPanelSize(request, width, height)
+}
+
+/// The kind, the position, the two alignments and the size: it is a dialog, centred on a screen of 1920 by 1080.
+#[export]
+fn sceImeDialogGetPanelPositionAndForm(out: Ptr<[u32; 7]>) -> SceResult {
+    with(|_| write(out, [2, 960_f32.to_bits(), 540_f32.to_bits(), 1, 1, PANEL[0], PANEL[1]], INVALID_ADDRESS))
+}
