@@ -12,6 +12,8 @@ typedef struct {
 /* A title may define any of these. */
 extern HIDDEN __attribute__((weak)) const char sceProcessName[], sceUserMainThreadName[];
 extern HIDDEN __attribute__((weak)) const uint32_t sceUserMainThreadPriority, sceUserMainThreadStackSize;
+/* The C library's parameters, which can name an allocator to use in place of its own. */
+extern HIDDEN __attribute__((weak)) const char sceLibcParam[];
 
 __attribute__((used, section(".sce_process_param"))) static const struct {
     uint64_t size;
@@ -30,6 +32,7 @@ __attribute__((used, section(".sce_process_param"))) static const struct {
     .thread_name = sceUserMainThreadName,
     .thread_priority = &sceUserMainThreadPriority,
     .thread_stack_size = &sceUserMainThreadStackSize,
+    .libc = sceLibcParam,
 };
 
 void _init_env(Arguments *);

@@ -1,4 +1,4 @@
-//! Connects the pads and the speakers, or what stands for them.
+//! Connects the pads, the dialogs, the saves and the speakers, or what stands for them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,12 +9,18 @@ use setebos_libs_services::Services;
 use setebos_libs_services::pad::{Idle, Pads, Playback, Recorder};
 use setebos_media::{Mixer, Pace, Recording};
 
-use crate::{Error, Options};
+use crate::{Error, Options, Title};
 
 /// The number of flips so far, by which input is recorded and played.
 pub type Flips = Arc<AtomicU64>;
 
-pub fn connect_pads(process: &Process, options: &Options, host: Option<&Host>, flips: &Flips) -> Result<(), Error> {
+pub fn connect_services(
+    process: &Process,
+    title: &Title,
+    options: &Options,
+    host: Option<&Host>,
+    flips: &Flips,
+) -> Result<(), Error> {
     let counter = || {
         let flips = flips.clone();
         Box::new(move || flips.load(Ordering::Acquire))
@@ -27,7 +33,14 @@ pub fn connect_pads(process: &Process, options: &Options, host: Option<&Host>, f
     if let Some(path) = &options.record_input {
         pads = Arc::new(Recorder::create(path, pads, counter()).map_err(Error::at(path))?);
     }
-    process.provide(Services { pads, ..Services::default() });
+    process.provide(Services {
+        pads,
+        dialogs: host.map(Host::dialogs).unwrap_or_default(),
+        title_id: title.storage_name(),
+        saves: Some(options.home.saves()),
+        add_ons: Some(options.home.data.join("addons").join(title.storage_name())),
+        ..Services::default()
+    });
     Ok(())
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use setebos_saves::Store;
+
 /// The folders for what must be kept, what can be made again, and logs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Home {
@@ -17,6 +19,11 @@ impl Home {
     /// Everything below one folder.
     pub fn at(folder: &Path) -> Self {
         Self { data: folder.to_owned(), cache: folder.join("cache"), logs: folder.join("logs") }
+    }
+
+    /// Every title's saves.
+    pub fn saves(&self) -> Store {
+        Store::new(self.data.join("saves"))
     }
 }
 

@@ -29,12 +29,13 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
 
     let mut host = (!options.headless).then(|| Host::open(&title.name())).transpose()?;
     let flips = Flips::default();
-    devices::connect_pads(process, options, host.as_ref(), &flips)?;
+    devices::connect_services(process, title, options, host.as_ref(), &flips)?;
     let mixer = devices::connect_sound(process, options, host.as_mut())?;
 
     process.start(executable).map_err(Error::Start)?;
     let ending = wait(process, host.as_mut());
 
+    setebos_libs_services::finish();
     mixer.finish().map_err(Error::at(options.audio_out.as_deref().unwrap_or(Path::new(""))))?;
     if let Some(path) = &options.stats {
         let mut stats = Stats::of(process);

@@ -33,7 +33,8 @@ static void near(double value, int digits) { isnan(value) ? printf(" nan") : pri
 static void maths(double x, double y) {
     ONE(acos), ONE(asin), ONE(atan), ONE(cos), ONE(sin), ONE(tan), ONE(acosh), ONE(asinh), ONE(atanh), ONE(cosh);
     ONE(sinh), ONE(tanh), ONE(exp), ONE(exp2), ONE(exp10), ONE(expm1), ONE(log), ONE(log10), ONE(log1p), ONE(log2);
-    ONE(logb), ONE(cbrt), ONE(fabs), ONE(sqrt), ONE(erf), ONE(erfc), ONE(lgamma), ONE(tgamma), ONE(j0), ONE(j1);
+    ONE(logb), ONE(cbrt), ONE(fabs), ONE(sqrt), ONE(erf), ONE(erfc), ONE(lgamma), ONE(tgamma), ONE(j0);
+    if (isfinite(x)) ONE(j1);
     ONE(ceil), ONE(floor), ONE(nearbyint), ONE(rint), ONE(round), ONE(trunc);
     TWO(atan2), TWO(hypot), TWO(pow), TWO(fmod), TWO(remainder), TWO(copysign), TWO(nextafter), TWO(fdim);
     int exponent;

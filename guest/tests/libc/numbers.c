@@ -38,7 +38,9 @@ int main(void) {
         char text[128] = "";
         for (int count = next_random() % 8; count >= 0; count--) strcat(text, PICK(pieces));
         read_as_everything(text);
-        sprintf(text, i % 2 ? "%.17g" : "%a", double_of(next_random() & ~(1ull << 52)));
+        /* Never a NaN and, since C leaves its first digit open, never a subnormal number for %a. */
+        uint64_t bits = next_random() & ~(1ull << 52);
+        sprintf(text, i % 2 ? "%.17g" : "%a", double_of(i % 2 ? bits : bits | 1ull << 53));
         read_as_everything(text);
     }
 

@@ -13,7 +13,7 @@ use crate::error::{CResult, Checked, Error};
 use crate::{LIBRARY, heap, system};
 
 fn or_abort(block: CResult<Ptr<u8>>, size: u64) -> Checked<Ptr<u8>> {
-    block.map_err(|error| match error {
+    block.and_then(heap::front::non_null).map_err(|error| match error {
         Error::Fault(address) => address,
         Error::Errno(_) => system::abort(format!("there is no memory for a new object of {size} bytes")),
     })
@@ -21,7 +21,7 @@ fn or_abort(block: CResult<Ptr<u8>>, size: u64) -> Checked<Ptr<u8>> {
 
 #[export(name = "_Znwm", also = "_Znam", partial = "it aborts where it should throw bad_alloc")]
 fn new(size: u64) -> Checked<Ptr<u8>> {
-    or_abort(heap::allocate(size), size)
+    or_abort(heap::front::malloc(size), size)
 }
 
 #[export(
@@ -30,28 +30,28 @@ fn new(size: u64) -> Checked<Ptr<u8>> {
     partial = "it aborts where it should throw bad_alloc"
 )]
 fn new_aligned(size: u64, align: u64) -> Checked<Ptr<u8>> {
-    or_abort(heap::memalign(align, size), size)
+    or_abort(heap::front::memalign(align, size), size)
 }
 
 #[export(name = "_ZnwmRKSt9nothrow_t", also = "_ZnamRKSt9nothrow_t")]
 fn new_nothrow(size: u64) -> CResult<Ptr<u8>> {
-    heap::allocate(size)
+    heap::front::malloc(size)
 }
 
 #[export(name = "_ZnwmSt11align_val_tRKSt9nothrow_t", also = "_ZnamSt11align_val_tRKSt9nothrow_t")]
 fn new_aligned_nothrow(size: u64, align: u64) -> CResult<Ptr<u8>> {
-    heap::memalign(align, size)
+    heap::front::memalign(align, size)
 }
 
 /// Every form: for arrays or not, with or without a size and an alignment.
 #[export(name = "_ZdlPv", also = "_ZdlPvm", also = "_ZdlPvSt11align_val_t", also = "_ZdlPvmSt11align_val_t")]
-fn delete(block: Ptr<u8>) -> Checked {
-    heap::free(block)
+fn delete(block: Ptr<u8>) -> CResult {
+    heap::front::free(block).map(drop)
 }
 
 #[export(name = "_ZdaPv", also = "_ZdaPvm", also = "_ZdaPvSt11align_val_t", also = "_ZdaPvmSt11align_val_t")]
-fn delete_array(block: Ptr<u8>) -> Checked {
-    heap::free(block)
+fn delete_array(block: Ptr<u8>) -> CResult {
+    heap::front::free(block).map(drop)
 }
 
 #[export(also = "__cxa_deleted_virtual")]
@@ -102,7 +102,7 @@ thread_local! {
     static DESTRUCTORS: RefCell<Vec<(GuestFn, u64)>> = const { RefCell::new(Vec::new()) };
 }
 
-#[export(also = "__cxa_thread_atexit_impl")]
+#[export(also = "__cxa_thread_atexit_impl", also = "_sceLibcInternalThreadAtexit")]
 fn __cxa_thread_atexit(destructor: GuestFn, object: u64, _module: GuestAddr) {
     static HOOKED: Once = Once::new();
     HOOKED.call_once(|| system::on_thread_exit(destroy_thread_locals));
@@ -110,6 +110,7 @@ fn __cxa_thread_atexit(destructor: GuestFn, object: u64, _module: GuestAddr) {
 }
 
 /// Runs the calling thread's destructors, the latest first.
+#[export(name = "_sceLibcInternalThreadDtors", library = "libSceLibcInternalExt")]
 pub fn destroy_thread_locals() {
     while let Some((destructor, object)) = DESTRUCTORS.with_borrow_mut(Vec::pop) {
         system::call(destructor, &[object]);

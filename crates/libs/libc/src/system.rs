@@ -21,6 +21,11 @@ pub fn unmap(start: GuestAddr, size: u64) -> KernelResult {
     Process::get().memory().unmap(start, size)
 }
 
+/// The C library's block of the process parameters.
+pub fn libc_parameters() -> Option<GuestAddr> {
+    Process::get().linker().executable()?.process_parameter(Process::get().memory(), 0x38)
+}
+
 pub fn exit(status: i32) -> ! {
     Process::get().exit(status)
 }

@@ -72,7 +72,9 @@ fn walk(process: &Process, folder: &[u8], visit: &mut dyn FnMut(&[u8], bool)) {
 fn write_free_space(process: &Process, point: Ptr<MountPoint>, kibibytes: u64, out: Ptr<u64>) -> SceResult {
     let (point, files, mut used) = (text(point)?, process.files(), 0);
     files.stat(point.as_bytes()).map_err(|_| NOT_MOUNTED)?;
-    walk(process, point.as_bytes(), &mut |path, _| used += files.stat(path).map_or(0, |stat| stat.size));
+    walk(process, point.as_bytes(), &mut |path, is_folder| {
+        used += if is_folder { 0 } else { files.stat(path).map_or(0, |stat| stat.size) }
+    });
     write(out, kibibytes.saturating_sub(used >> 10))
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod gpu;
 mod module;
 mod run;
+mod saves;
 
 use std::process::ExitCode;
 
@@ -15,6 +16,8 @@ pub enum Command {
     Run(Box<run::Args>),
     /// Says without running it whether a title links, and what it lacks
     Check(check::Args),
+    /// Lists, exports and imports saves
+    Saves(saves::Args),
     /// Looks into modules, and makes them
     #[command(subcommand)]
     Module(module::Args),
@@ -27,6 +30,7 @@ impl Command {
         match self {
             Self::Run(args) => run::run(*args),
             Self::Check(args) => check::run(args),
+            Self::Saves(args) => saves::run(args),
             Self::Module(args) => module::run(args),
             Self::Gpu(args) => gpu::run(args),
         }

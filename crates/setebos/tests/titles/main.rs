@@ -4,4 +4,7 @@ mod diagnosis;
 mod harness;
 mod input;
 mod kernel;
+mod libc;
+mod lua;
 mod modules;
+mod services;

@@ -1,6 +1,7 @@
-//! `malloc` and its relatives.
+//! Our heap. It also holds the library's own objects when a title has replaced `malloc`.
 
 mod arena;
+pub mod front;
 mod header;
 mod large;
 mod mspace;
@@ -9,10 +10,9 @@ mod small;
 use setebos_abi::{Errno, GuestAddr, Plain, Ptr, Str, export};
 
 use self::header::{GRAIN, Header, State};
-use crate::error::{CResult, Checked, Error};
+use crate::error::{CResult, Checked};
 use crate::{LIBRARY, system};
 
-#[export(name = "malloc")]
 #[inline]
 pub fn allocate(size: u64) -> CResult<Ptr<u8>> {
     if size <= small::LARGEST { small::allocate(size) } else { large::allocate(size, GRAIN) }.map(Ptr::new)
@@ -33,7 +33,6 @@ pub fn text(text: &[u8]) -> CResult<Str> {
     Ok(Str(copy))
 }
 
-#[export]
 #[inline]
 pub fn free(block: Ptr<u8>) -> Checked {
     if block.is_null() {
@@ -63,7 +62,6 @@ fn misuse(block: GuestAddr, header: Header) -> ! {
     })
 }
 
-#[export]
 pub fn calloc(count: u64, size: u64) -> CResult<Ptr<u8>> {
     let size = count.saturating_mul(size);
     let block = allocate(size)?;
@@ -73,13 +71,11 @@ pub fn calloc(count: u64, size: u64) -> CResult<Ptr<u8>> {
     Ok(block)
 }
 
-#[export]
 #[inline]
 pub fn realloc(block: Ptr<u8>, size: u64) -> CResult<Ptr<u8>> {
     if block.is_null() { allocate(size) } else { reallocalign(block, size, GRAIN) }
 }
 
-#[export]
 fn reallocalign(block: Ptr<u8>, size: u64, align: u64) -> CResult<Ptr<u8>> {
     if block.is_null() {
         return memalign(align, size);
@@ -109,12 +105,6 @@ fn reallocalign(block: Ptr<u8>, size: u64, align: u64) -> CResult<Ptr<u8>> {
     Ok(moved)
 }
 
-#[export]
-fn reallocf(block: Ptr<u8>, size: u64) -> CResult<Ptr<u8>> {
-    realloc(block, size).map_err(|error| free(block).map_or_else(Error::Fault, |()| error))
-}
-
-#[export(also = "aligned_alloc")]
 #[inline]
 pub fn memalign(align: u64, size: u64) -> CResult<Ptr<u8>> {
     match align {
@@ -124,7 +114,6 @@ pub fn memalign(align: u64, size: u64) -> CResult<Ptr<u8>> {
     }
 }
 
-#[export(dialect = "pthread")]
 fn posix_memalign(out: Ptr<Ptr<u8>>, align: u64, size: u64) -> CResult {
     if align < 8 {
         return Err(Errno::EINVAL.into());
@@ -132,7 +121,7 @@ fn posix_memalign(out: Ptr<Ptr<u8>>, align: u64, size: u64) -> CResult {
     Ok(out.write(memalign(align, size)?)?)
 }
 
-#[export(also = "sceLibcMspaceMallocUsableSize")]
-fn malloc_usable_size(block: Ptr<u8>) -> Checked<u64> {
+#[export(name = "sceLibcMspaceMallocUsableSize")]
+fn usable_size(block: Ptr<u8>) -> Checked<u64> {
     if block.is_null() { Ok(0) } else { Ok(Header::of(block.addr()).read()?.payload_size()) }
 }

@@ -79,7 +79,7 @@ variadic! {
     fn asprintf, vasprintf(out: Ptr<Str>, format: Str; arguments) {
         let mut text = Vec::new();
         let length = print(&mut text, format.bytes()?, arguments)?;
-        out.write(heap::text(&text)?)?;
+        out.write(heap::front::text(&text)?)?;
         Ok(length)
     }
 

@@ -58,7 +58,8 @@ fn getdelim(buffer: Ptr<Ptr<u8>>, capacity: Ptr<u64>, delimiter: u8, file: File)
     let line = file.with(|stream| stream.read_until(delimiter, i32::MAX as usize))?;
     let size = line.len() as u64 + 1;
     if buffer.read()?.is_null() || capacity.read()? < size {
-        buffer.write(heap::realloc(buffer.read()?, size.next_power_of_two())?)?;
+        buffer
+            .write(heap::front::realloc(buffer.read()?, size.next_power_of_two()).and_then(heap::front::non_null)?)?;
         capacity.write(size.next_power_of_two())?;
     }
     buffer.read()?.write_text(&line, size)?;

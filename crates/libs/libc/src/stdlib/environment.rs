@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
-use setebos_abi::{Errno, GuestAddr, Str, export};
+use setebos_abi::{Errno, Str, export};
 
 use crate::error::{CResult, Checked};
 use crate::{LIBRARY, heap};
@@ -15,10 +15,6 @@ fn checked_name<'a>(name: Str) -> CResult<&'a [u8]> {
     let name = if name.is_null() { &[] } else { name.bytes()? };
     if name.is_empty() || name.contains(&b'=') { Err(Errno::EINVAL.into()) } else { Ok(name) }
 }
-
-/// Start-up code calls this first. Our state is made on first use, so there is nothing to do.
-#[export]
-fn _init_env(_arguments: GuestAddr) {}
 
 #[export]
 fn getenv(name: Str) -> Checked<Str> {

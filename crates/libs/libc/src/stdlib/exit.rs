@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use setebos_abi::{GuestAddr, GuestFn, Str, export};
 
 use crate::error::Checked;
-use crate::{LIBRARY, cxx, stdio, system};
+use crate::{LIBRARY, cxx, heap, stdio, system};
 
 struct Handler {
     function: GuestFn,
@@ -54,6 +54,7 @@ fn exit(status: i32) -> ! {
     cxx::destroy_thread_locals();
     run(&AT_EXIT, GuestAddr::NULL);
     _ = stdio::flush_all();
+    heap::front::finalize();
     system::exit(status)
 }
 

@@ -79,12 +79,12 @@ fn strxfrm(to: Ptr<u8>, from: Str, size: u64) -> Checked<u64> {
 
 #[export]
 fn strdup(text: Str) -> CResult<Str> {
-    heap::text(text.bytes()?)
+    heap::front::text(text.bytes()?)
 }
 
 #[export]
 fn strndup(text: Str, limit: u64) -> CResult<Str> {
-    heap::text(text.0.bytes(strnlen(text, limit)?)?)
+    heap::front::text(text.0.bytes(strnlen(text, limit)?)?)
 }
 
 /// The difference between the first characters that differ.

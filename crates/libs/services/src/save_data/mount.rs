@@ -171,8 +171,8 @@ fn mount(process: &Process, slot: Slot, blocks: u64, mode: u32, resource: Resour
         }
     };
     // The commit syncs everything, so the title's own syncs would be wasted.
-    let files = Mount::scratch(&folder).map_err(io_failure(&folder))?;
-    process.files().mount(&name(number), if writes { files } else { files.frozen() }).map_err(|_| INTERNAL)?;
+    let files = if writes { Mount::scratch(&folder) } else { Mount::writable(&folder).map(Mount::frozen) };
+    process.files().mount(&name(number), files.map_err(io_failure(&folder))?).map_err(|_| INTERNAL)?;
     mounts[number] = Some(Mounted { id: slot.id, resource, access });
     let point = MountPoint::new(&format!("/{}", name(number)));
     write(out, Outcome { point, was_created: was_created.into(), ..Outcome::new_zeroed() })
