@@ -6,12 +6,14 @@
 #[expect(dead_code, reason = "the tests use the rest")]
 mod harness;
 mod kernel;
+mod lua;
 mod measure;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[
     ("calls", kernel::calls),
     ("footprint", kernel::footprint),
+    ("lua", lua::workloads),
 ];
 
 fn main() {
