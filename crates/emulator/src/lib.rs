@@ -13,6 +13,7 @@
 //! the process afterwards.
 
 mod devices;
+mod display;
 mod error;
 mod home;
 mod load;

@@ -23,6 +23,10 @@ pub struct Options {
     pub frames: Option<u64>,
     /// Does not wait for the display or for sound.
     pub unthrottled: bool,
+    /// Shows each picture at once, even if it tears.
+    pub no_vsync: bool,
+    /// Stretches pictures by the nearest pixel, not smoothly.
+    pub sharp: bool,
     /// Writes the SHA-256 of each flip here.
     pub frame_hashes: Option<PathBuf>,
     /// Writes a PNG of each flip in this folder.

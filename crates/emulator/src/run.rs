@@ -11,6 +11,7 @@ use setebos_kernel::{Ending, Process};
 use tempfile::TempDir;
 
 use crate::devices::{self, Flips};
+use crate::display::Display;
 use crate::stats::Stats;
 use crate::{Error, Loaded, Options, Title, load};
 
@@ -32,18 +33,22 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
     devices::connect_services(process, title, options, host.as_ref(), &flips)?;
     let mixer = devices::connect_sound(process, options, host.as_mut())?;
 
+    let display = Display::connect(process, options, host.as_ref(), &flips)?;
+
     process.start(executable).map_err(Error::Start)?;
     let ending = wait(process, host.as_mut());
+    // The title's threads may still be drawing on the window.
+    std::mem::forget(host);
+    let frame_times = display.finish()?;
 
     setebos_libs_services::finish();
     mixer.finish().map_err(Error::at(options.audio_out.as_deref().unwrap_or(Path::new(""))))?;
     if let Some(path) = &options.stats {
         let mut stats = Stats::of(process);
         (stats.flips, stats.audio_underruns) = (flips.load(Ordering::Acquire), mixer.underruns());
+        (stats.frame_times, stats.gpu) = (frame_times, setebos_libs_graphics::counters());
         stats.write(path)?;
     }
-    // The title's threads may still be drawing on the window.
-    std::mem::forget(host);
     Ok(ending)
 }
 

@@ -7,12 +7,16 @@ use serde::Serialize;
 use setebos_kernel::Process;
 
 use crate::Error;
+use crate::display::FrameTimes;
 
 #[derive(Serialize)]
 pub struct Stats {
     version: u32,
     seconds: f64,
     pub flips: u64,
+    #[serde(flatten)]
+    pub frame_times: FrameTimes,
+    pub gpu: BTreeMap<String, u64>,
     pub audio_underruns: u64,
     instructions_patched: u64,
     instructions_trapped: u64,
@@ -26,6 +30,8 @@ impl Stats {
             version: 1,
             seconds: process.clock().process_time().as_secs_f64(),
             flips: 0,
+            frame_times: FrameTimes::default(),
+            gpu: BTreeMap::new(),
             audio_underruns: 0,
             instructions_patched: process.linker().modules().iter().map(|module| module.patches.replaced).sum(),
             instructions_trapped: setebos_cpu::trap_count(),

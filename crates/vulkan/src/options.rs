@@ -73,6 +73,11 @@ pub struct Window {
     pub scaling: Scaling,
 }
 
+// SAFETY: the handles are only passed to Vulkan, which takes them on any thread.
+unsafe impl Send for Window {}
+// SAFETY: likewise, and nothing is changed through a shared reference.
+unsafe impl Sync for Window {}
+
 impl Window {
     /// Wraps a window's handles.
     ///

@@ -8,6 +8,7 @@
 
 mod build;
 mod compile;
+mod demo;
 pub mod ports;
 mod shader;
 pub mod tool;

@@ -13,6 +13,8 @@ use setebos_guest::{Build, Container, Layout, SelfMagic, ShaderStage, ports, roo
 enum Command {
     /// Builds sources into a title's executable or a PRX, and prints its path
     Build(BuildArgs),
+    /// Builds the built-in title
+    Demo(PortArgs),
     /// Fetches Doom, and builds it as a title with Freedoom
     Doom(PortArgs),
     /// Fetches Lua, and builds it as a title
@@ -116,6 +118,7 @@ fn port(name: &str, args: PortArgs, build: impl FnOnce(&Path) -> Result<PathBuf>
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Build(args) => build(args).inspect(|path| println!("{}", path.display())).map(|_| ExitCode::SUCCESS),
+        Command::Demo(args) => port("demo", args, |folder| Build::demo()?.build(folder)),
         Command::Doom(args) => port("doom", args, ports::doom::title),
         Command::Lua(args) => port("lua", args, |folder| ports::lua::interpreter()?.build(folder)),
     };

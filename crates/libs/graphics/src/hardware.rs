@@ -29,7 +29,7 @@ pub struct Devices {
     /// Called once, when the title first needs the GPU.
     pub open_renderer: OpenRenderer,
     /// Where flips go.
-    pub screen: Box<dyn Screen>,
+    pub screen: Arc<dyn Screen>,
     /// Whether flips wait for the vertical blank.
     pub throttled: bool,
 }

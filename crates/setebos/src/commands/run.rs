@@ -56,6 +56,12 @@ pub struct RunOptions {
     /// Do not wait for the display or for sound
     #[arg(long)]
     unthrottled: bool,
+    /// Show each picture at once, even if it tears
+    #[arg(long)]
+    no_vsync: bool,
+    /// Stretch pictures by the nearest pixel, not smoothly
+    #[arg(long)]
+    sharp: bool,
     /// Write an `N SHA256` line for each flip
     #[arg(long, value_name = "FILE")]
     frame_hashes: Option<PathBuf>,
@@ -113,6 +119,8 @@ impl RunOptions {
             headless: self.headless,
             frames: self.frames,
             unthrottled: self.unthrottled,
+            no_vsync: self.no_vsync,
+            sharp: self.sharp,
             frame_hashes: self.frame_hashes,
             dump_frames: self.dump_frames,
             audio_out: self.audio_out,

@@ -42,7 +42,7 @@ pub fn title(folder: &Path) -> Result<PathBuf> {
     let wad = wad()?;
     let build =
         engine(&["console.c", "controls.c", "sound.c"], &["G_BuildTiccmd", "I_Quit", "M_SetConfigDir", "rename"])?;
-    let eboot = build.define("FEATURE_SOUND").build(folder)?;
+    let eboot = build.define("FEATURE_SOUND").screen()?.build(folder)?;
     fs::copy(&wad, folder.join(wad.file_name().unwrap_or_default())).context("cannot copy the game's data")?;
     Ok(eboot)
 }

@@ -1,0 +1,156 @@
+//! Connects the renderer, and takes each flip to the window, the hashes and the dumps.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use setebos_gpu::{Picture, Renderer};
+use setebos_host::Host;
+use setebos_kernel::{Ending, Process};
+use setebos_libs_graphics::{Devices, Screen};
+use setebos_vulkan::{Scaling, VulkanRenderer, Window};
+use sha2::{Digest, Sha256};
+
+use crate::devices::Flips;
+use crate::{Error, Options};
+
+/// How many frames' times are kept: the latest, of some hours of play.
+const MAX_FRAME_TIMES: usize = 1 << 20;
+
+/// When flips happened, in milliseconds.
+#[derive(Default, Serialize)]
+pub struct FrameTimes {
+    /// From the start of the process.
+    first_frame_ms: Option<f64>,
+    median_frame_ms: Option<f32>,
+    p99_frame_ms: Option<f32>,
+    longest_frame_ms: Option<f32>,
+}
+
+#[derive(Default)]
+struct Record {
+    hashes: Option<(PathBuf, File)>,
+    /// The times of the first and the last flip.
+    span: Option<[f64; 2]>,
+    intervals: std::collections::VecDeque<f32>,
+    /// Whether the run is over, so that flips no longer count.
+    closed: bool,
+    failure: Option<Error>,
+}
+
+pub struct Display {
+    process: &'static Process,
+    flips: Flips,
+    last_flip: Option<u64>,
+    dumps: Option<PathBuf>,
+    record: Mutex<Record>,
+}
+
+fn window(host: &Host, options: &Options) -> Window {
+    let surface = host.surface();
+    let (display, handle) = (surface.display, surface.window);
+    // SAFETY: `run` never drops the host, so its window lasts as long as the process.
+    let mut window = unsafe { Window::new(display, handle, Arc::new(move || surface.size().into())) };
+    window.vsync = !options.no_vsync;
+    window.scaling = if options.sharp { Scaling::Sharp } else { Scaling::Smooth };
+    window
+}
+
+impl Display {
+    pub fn connect(
+        process: &'static Process,
+        options: &Options,
+        host: Option<&Host>,
+        flips: &Flips,
+    ) -> Result<Arc<Self>, Error> {
+        let create = |path: &PathBuf| Ok::<_, Error>((path.clone(), File::create(path).map_err(Error::at(path))?));
+        let record = Record { hashes: options.frame_hashes.as_ref().map(create).transpose()?, ..Record::default() };
+        options.dump_frames.iter().try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::at(folder)))?;
+        let vulkan = setebos_vulkan::Options {
+            window: host.map(|host| window(host, options)),
+            read_back_pictures: options.frame_hashes.is_some() || options.dump_frames.is_some(),
+            ..setebos_vulkan::Options::from_environment()
+        };
+        let open_renderer = Box::new(move || match VulkanRenderer::new(process.memory(), &vulkan) {
+            Ok(renderer) => Ok(Box::new(renderer) as Box<dyn Renderer>),
+            Err(error) => Err(error.to_string()),
+        });
+        let (flips, last_flip, dumps) = (flips.clone(), options.frames, options.dump_frames.clone());
+        let display = Arc::new(Self { process, flips, last_flip, dumps, record: Mutex::new(record) });
+        process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
+        Ok(display)
+    }
+
+    /// Lets the last flips through, and ends the record.
+    pub fn finish(&self) -> Result<FrameTimes, Error> {
+        if !self.record.lock().closed {
+            setebos_libs_graphics::finish();
+        }
+        let mut record = self.record.lock();
+        record.closed = true;
+        record.failure.take().map_or(Ok(()), Err)?;
+        let first_frame_ms = record.span.map(|[first, _]| first);
+        let intervals = record.intervals.make_contiguous();
+        intervals.sort_by(f32::total_cmp);
+        let percentile = |percent: usize| intervals.get(intervals.len().saturating_sub(1) * percent / 100).copied();
+        Ok(FrameTimes {
+            first_frame_ms,
+            median_frame_ms: percentile(50),
+            p99_frame_ms: percentile(99),
+            longest_frame_ms: percentile(100),
+        })
+    }
+
+    /// A blank screen hashes as no pixels, and has no dump.
+    fn write(&self, record: &mut Record, number: u64, picture: Option<&dyn Picture>) -> Result<(), Error> {
+        let pixels = picture.and_then(Picture::pixels).unwrap_or_default();
+        if let Some((path, file)) = &mut record.hashes {
+            file.write_all(format!("{number} {:x}\n", Sha256::digest(pixels)).as_bytes()).map_err(Error::at(path))?;
+        }
+        let (Some(folder), Some(picture)) = (&self.dumps, picture) else { return Ok(()) };
+        let path = folder.join(format!("{number:06}.png"));
+        write_png(&path, picture.size(), pixels).map_err(Error::at(&path))
+    }
+}
+
+fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), png::EncodingError> {
+    let mut file = BufWriter::new(File::create(path)?);
+    let mut encoder = png::Encoder::new(&mut file, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    writer.finish()?;
+    Ok(file.flush()?)
+}
+
+impl Screen for Display {
+    fn flip(&self, picture: Option<&dyn Picture>) {
+        let (mut record, number) = (self.record.lock(), self.flips.load(Ordering::Acquire));
+        if record.closed {
+            return;
+        }
+        if self.last_flip != Some(number) {
+            let now = self.process.clock().process_time().as_secs_f64() * 1e3;
+            if let Some([_, before]) = record.span {
+                let room = record.intervals.len() < MAX_FRAME_TIMES;
+                record.intervals.pop_front_if(|_| !room);
+                record.intervals.push_back((now - before) as f32);
+            }
+            record.span = Some([record.span.map_or(now, |[first, _]| first), now]);
+            if let Some(Err(error)) = picture.map(Picture::show) {
+                self.process.warn("a picture was not shown", error);
+            }
+            record.failure = self.write(&mut record, number, picture).err();
+            self.flips.store(number + 1, Ordering::Release);
+        }
+        if record.failure.is_some() || self.last_flip.is_some_and(|last| number + 1 >= last) {
+            record.closed = true;
+            self.process.end(Ending::Exited(0));
+        }
+    }
+}
