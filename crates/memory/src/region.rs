@@ -20,6 +20,10 @@ bitflags::bitflags! {
         const GPU_READ = 0x10;
         /// The GPU may write.
         const GPU_WRITE = 0x20;
+        /// AMPR and the audio processor may read.
+        const ENGINES_READ = 0x140;
+        /// AMPR and the audio processor may write.
+        const ENGINES_WRITE = 0x280;
         /// The CPU may read and write.
         const READ_WRITE = 0x03;
         /// The CPU and the GPU may read and write.
@@ -43,11 +47,11 @@ impl Protection {
     /// Whether the host lets the CPU make this access.
     ///
     /// That is a little more than the bits say. Text that is execute-only on a console can be read, since few hosts
-    /// can forbid it, and the CPU has the GPU's rights too, as in other emulators.
+    /// can forbid it, and the CPU has the rights of the GPU and the other engines too, as in other emulators.
     pub fn allows(self, access: Access) -> bool {
         match access {
-            Access::Read => self.intersects(Self::SHARED | Self::EXECUTE),
-            Access::Write => self.intersects(Self::WRITE | Self::GPU_WRITE),
+            Access::Read => self.intersects(Self::SHARED | Self::EXECUTE | Self::ENGINES_READ | Self::ENGINES_WRITE),
+            Access::Write => self.intersects(Self::WRITE | Self::GPU_WRITE | Self::ENGINES_WRITE),
             Access::Execute => self.contains(Self::EXECUTE),
         }
     }
@@ -76,6 +80,8 @@ pub enum Usage {
     Flexible,
     /// Committed pool memory.
     Pooled(MemoryType),
+    /// Memory that AMM has handed out, from what the title gave it.
+    Supplied(MemoryType),
     /// A module's segment.
     Module,
     /// A thread's stack.

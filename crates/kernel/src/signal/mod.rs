@@ -103,6 +103,11 @@ impl Signals {
         Ok(change(&mut self.actions.lock()[signal.index()?]))
     }
 
+    /// Whether a signal has been sent, to the process or to any thread, and not yet taken.
+    pub fn is_pending(&self, signal: Signal) -> bool {
+        Process::get().threads().running().iter().any(|thread| thread.pending_signals().has(signal))
+    }
+
     /// Sends a signal to the process: to the caller if it can take it, or else to any thread that can.
     pub fn send(&self, info: SignalInfo) -> KernelResult {
         info.signal.index()?;

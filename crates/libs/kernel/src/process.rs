@@ -146,8 +146,8 @@ fn _sceKernelSetThreadDtors(runtime: &Runtime, function: GuestFn) {
     *runtime.thread_destructors.lock() = function;
 }
 
-/// Drops a module's fork handlers. There is no `fork`, so there are none.
-#[export]
+/// These register and drop a module's fork handlers. There is no `fork`, so none would ever run.
+#[export(also = "pthread_atfork")]
 fn __pthread_cxa_finalize(_module: GuestAddr) {}
 
 /// A random UUID.

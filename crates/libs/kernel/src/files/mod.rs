@@ -1,5 +1,6 @@
 //! Files.
 
+mod aio;
 mod descriptors;
 mod paths;
 mod poll;

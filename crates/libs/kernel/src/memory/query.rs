@@ -29,6 +29,7 @@ const DIRECT: u8 = 0x02;
 const STACK: u8 = 0x04;
 const POOLED: u8 = 0x08;
 const COMMITTED: u8 = 0x10;
+const FROM_AMM: u8 = 0x40;
 
 #[export]
 fn sceKernelVirtualQuery(
@@ -49,6 +50,7 @@ fn sceKernelVirtualQuery(
         Usage::PoolReserved => (POOLED, None),
         Usage::Direct(kind) => (COMMITTED | DIRECT, Some(kind)),
         Usage::Pooled(kind) => (COMMITTED | POOLED, Some(kind)),
+        Usage::Supplied(kind) => (COMMITTED | FROM_AMM, Some(kind)),
         Usage::Stack => (COMMITTED | FLEXIBLE | STACK, None),
         Usage::Flexible | Usage::Module | Usage::System => (COMMITTED | FLEXIBLE, None),
     };

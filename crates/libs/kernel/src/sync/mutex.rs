@@ -82,18 +82,18 @@ fn scePthreadMutexInit(mutex: Slot<MutexObject>, attr: Slot<Attr>) -> KernelResu
     mutex.create(attr.read_or_default()?.into())
 }
 
-#[export(also = "pthread_mutex_destroy")]
+#[export(also = "pthread_mutex_destroy", also = "pthread_spin_destroy")]
 fn scePthreadMutexDestroy(mutex: Slot<MutexObject>) -> KernelResult {
     mutex.destroy_unless(|object| Ok(Mutex::at(object.addr())?.owner().is_some()))
 }
 
-#[export(also = "pthread_mutex_lock")]
+#[export(also = "pthread_mutex_lock", also = "pthread_spin_lock")]
 #[inline]
 fn scePthreadMutexLock(thread: &Thread, mutex: Slot<MutexObject>) -> KernelResult {
     mutex.mutex()?.lock(thread, || Ok(None))
 }
 
-#[export(also = "pthread_mutex_trylock")]
+#[export(also = "pthread_mutex_trylock", also = "pthread_spin_trylock")]
 fn scePthreadMutexTrylock(thread: &Thread, mutex: Slot<MutexObject>) -> KernelResult {
     mutex.mutex()?.try_lock(thread)
 }
@@ -108,7 +108,7 @@ fn pthread_mutex_timedlock(thread: &Thread, mutex: Slot<MutexObject>, time: Ptr<
     mutex.mutex()?.lock(thread, || timeout::absolute(ClockId::REALTIME, time))
 }
 
-#[export(also = "pthread_mutex_unlock")]
+#[export(also = "pthread_mutex_unlock", also = "pthread_spin_unlock")]
 #[inline]
 fn scePthreadMutexUnlock(thread: &Thread, mutex: Slot<MutexObject>) -> KernelResult {
     mutex.mutex()?.unlock(thread)
@@ -134,4 +134,10 @@ fn scePthreadMutexSetprioceiling(mutex: Slot<MutexObject>, ceiling: i32, old: Ou
     // Only that field is written, since other threads may be changing the lock's words.
     let field = Ptr::<i32>::new(object.addr() + std::mem::offset_of!(MutexObject, ceiling) as u64);
     old.write_optional(field.update(|field| std::mem::replace(field, ceiling))?)
+}
+
+/// A spin lock is a mutex here: spinning on a host that has preempted the holder would only waste time.
+#[export]
+fn pthread_spin_init(lock: Slot<MutexObject>, _shared: i32) -> KernelResult {
+    lock.create(Attr::default().into())
 }
