@@ -6,6 +6,7 @@
 
 pub mod descriptor;
 mod error;
+mod interpreter;
 pub mod job;
 mod listing;
 pub mod pm4;
@@ -16,6 +17,7 @@ mod scan_out;
 mod scheduler;
 pub mod state;
 
+pub use interpreter::Interpreter;
 pub use error::{Error, StreamError};
 pub use listing::list_packets;
 pub use processor::{MAX_NESTING, QueueId};

@@ -8,6 +8,14 @@ pub trait Memory {
     fn read(&mut self, address: GuestAddr, words: &mut [u32]) -> bool;
 }
 
+/// Dwords from address 0.
+impl Memory for &[u32] {
+    fn read(&mut self, address: GuestAddr, words: &mut [u32]) -> bool {
+        let found = self.get((address.0 / 4) as usize..).and_then(|rest| rest.get(..words.len()));
+        found.map(|found| words.copy_from_slice(found)).is_some()
+    }
+}
+
 /// Gives a draw its resources.
 ///
 /// A plan covers every branch of the shader, so it can ask for a null or junk descriptor that the draw never uses.

@@ -45,6 +45,11 @@ impl Program {
         Ok(Self { stage: stage.clone(), function, plan, sites, code, call_user_data, instructions })
     }
 
+    /// Analyses code that stands alone, at address 0.
+    pub fn from_words(mut words: &[u32], stage: &Stage) -> Result<Self, Error> {
+        Self::new(Source { memory: &mut words, entry: GuestAddr(0), user_data: &[] }, stage)
+    }
+
     /// The memory that the code was read from. The program is stale once any of it changes.
     pub fn code(&self) -> &[Range<GuestAddr>] {
         &self.code
@@ -72,7 +77,7 @@ impl Program {
     }
 
     fn target<'a>(&'a self, key: &'a Key, features: &'a Features) -> Target<'a> {
-        Target { stage: &self.stage, features, plan: &self.plan, key, module: Default::default() }
+        Target { stage: &self.stage, features, plan: &self.plan, key, module: Default::default(), drains_barriers: false.into() }
     }
 
     /// Makes the module for a key that came from this program.

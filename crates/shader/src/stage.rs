@@ -127,7 +127,46 @@ pub struct ColorTarget {
     pub swizzle: [u8; 4],
 }
 
+/// All 256 vector registers, denormals kept for 16 and 64 bits, and NaNs clamped to zero.
+const ROOMY_RSRC1: u32 = 0x2c_003f;
+/// Scratch, and 16 dwords of user data.
+const ROOMY_RSRC2: u32 = 1 | 16 << 1;
+/// 64 KiB of scratch for a wave.
+const ROOMY_TMPRING_SIZE: u32 = 64 << 12;
+
 impl Stage {
+    /// A state for code whose own is unknown: groups of 64 threads, with all their ids and 32 KiB of LDS.
+    pub fn roomy_compute(wave: WaveSize) -> Self {
+        let rsrc2 = ROOMY_RSRC2 | 7 << 7 | 2 << 11 | 64 << 15;
+        let (rsrc1, tmpring_size) = (ROOMY_RSRC1, ROOMY_TMPRING_SIZE);
+        Self::Compute(ComputeStage { wave, rsrc1, rsrc2, tmpring_size, threads: [64, 1, 1], partial_groups: false })
+    }
+
+    /// A state for code whose own is unknown: one position, and 1 KiB of LDS.
+    pub fn roomy_vertex(wave: WaveSize) -> Self {
+        let (rsrc1, rsrc2, tmpring_size) = (ROOMY_RSRC1, ROOMY_RSRC2 | 2 << 19, ROOMY_TMPRING_SIZE);
+        Self::Vertex(VertexStage { wave, rsrc1, rsrc2, tmpring_size, ..VertexStage::default() })
+    }
+
+    /// A state for code whose own is unknown: the perspective barycentrics and the position, input N at location N,
+    /// and eight targets of floats.
+    pub fn roomy_pixel(wave: WaveSize) -> Self {
+        let target = |location| Some(ColorTarget { location, number: NumberType::Float, swizzle: [0, 1, 2, 3] });
+        Self::Pixel(PixelStage {
+            wave,
+            rsrc1: ROOMY_RSRC1,
+            rsrc2: ROOMY_RSRC2,
+            tmpring_size: ROOMY_TMPRING_SIZE,
+            input_ena: 0xf02,
+            input_addr: 0xf02,
+            input_cntl: std::array::from_fn(|index| index as u32),
+            col_format: 0x9999_9999,
+            db_shader_control: 1,
+            targets: std::array::from_fn(|index| target(index as u8)),
+            ..PixelStage::default()
+        })
+    }
+
     fn common(&self) -> (WaveSize, u32, u32, u32) {
         match self {
             Self::Compute(stage) => (stage.wave, stage.rsrc1, stage.rsrc2, stage.tmpring_size),

@@ -124,10 +124,13 @@ impl Text<'_> {
 
     pub(super) fn image(&mut self, opcode: ImageOpcode, fields: &ImageFields) {
         const DIMENSIONS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
+        // LLVM sizes this one's result by the mask, though the mask only picks the component.
+        let by_mask = opcode.form == ImageForm::LoadSamples;
+        let components = if by_mask { fields.dmask.count_ones().max(1) } else { opcode.components(fields.dmask) };
         let ray = matches!(opcode.form, ImageForm::Intersect(_));
         self.registers(
             fields.data,
-            opcode.components(fields.dmask).div_ceil(1 + u32::from(fields.d16)) + u32::from(fields.tfe),
+            components.div_ceil(1 + u32::from(fields.d16)) + u32::from(fields.tfe),
         );
         let count = opcode.address_dwords(fields.dim, fields.a16);
         if fields.nsa {

@@ -28,10 +28,11 @@ impl Text<'_> {
                 "code_end" | "wait_idle" => return,
                 "endpgm" if immediate == 0 => return,
                 "endpgm" => immediate.to_string(),
+                "version" => version(immediate),
                 "waitcnt" => counters(immediate),
                 "waitcnt_depctr" => dependency_counters(immediate),
                 "sendmsg" | "sendmsghalt" => message(immediate),
-                "inst_prefetch" | "clause" | "round_mode" | "ttracedata_imm" | "version" => format!("{immediate:#x}"),
+                "inst_prefetch" | "clause" | "round_mode" | "ttracedata_imm" => format!("{immediate:#x}"),
                 _ => literal(immediate.into(), Kind::B32),
             },
             _ => return,
@@ -116,7 +117,7 @@ fn message(bits: u16) -> String {
         "STALL_WAVE_GEN",
         "HALT_WAVES",
         "ORDERED_PS_DONE",
-        "",
+        "EARLY_PRIM_DEALLOC",
         "GS_ALLOC_REQ",
         "GET_DOORBELL",
         "GET_DDID",
@@ -136,4 +137,18 @@ fn message(bits: u16) -> String {
         _ if bits & !0x37f == 0 => format!("sendmsg({id}, {operation}, {stream})"),
         _ => bits.to_string(),
     }
+}
+
+fn version(bits: u16) -> String {
+    let number = match bits & 0xff {
+        _ if bits & 0x1f00 != 0 => return format!("{bits:#x}"),
+        0 => "UC_VERSION_GFX7".into(),
+        number @ (4 | 6 | 9) => format!("UC_VERSION_GFX{}", 9 + number / 3),
+        number => number.to_string(),
+    };
+    let flags = (13..).zip(["W64", "W32", "MDP"]).filter(|(bit, _)| bits >> bit & 1 != 0);
+    flags.fold(number, |text, (_, flag)| match text.contains('|') {
+        true => format!("({text})|UC_VERSION_{flag}_BIT"),
+        false => format!("{text}|UC_VERSION_{flag}_BIT"),
+    })
 }

@@ -69,7 +69,8 @@ impl Text<'_> {
         let operand = fields.src[index];
         let text = self.source(operand, kind);
         let is_number = operand.integer().is_some() || operand.float().is_some() || operand == Operand::LITERAL;
-        let sext = matches!(fields.extension, Extension::Sdwa { sext, .. } if sext >> index & 1 != 0);
+        let sext = if let Extension::Sdwa { sext, .. } = fields.extension { sext } else { fields.neg };
+        let sext = sext >> index & 1 != 0;
         match (fields.neg >> index & 1 != 0, fields.abs >> index & 1 != 0) {
             _ if !kind.is_float() => {
                 if sext {

@@ -5,6 +5,7 @@ mod gpu;
 mod module;
 mod run;
 mod saves;
+mod shader;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,8 @@ pub enum Command {
     Module(module::Args),
     /// Runs and inspects GPU work, without a title
     Gpu(gpu::Args),
+    /// Disassembles and translates shaders
+    Shader(shader::Args),
 }
 
 impl Command {
@@ -33,6 +36,7 @@ impl Command {
             Self::Saves(args) => saves::run(args),
             Self::Module(args) => module::run(args),
             Self::Gpu(args) => gpu::run(args),
+            Self::Shader(args) => shader::run(args),
         }
     }
 }

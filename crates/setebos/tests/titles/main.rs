@@ -8,3 +8,4 @@ mod libc;
 mod lua;
 mod modules;
 mod services;
+mod shader;

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashMap;
 use setebos_rdna2::Operand;
 use setebos_rdna2::execute::execute;
 use setebos_rdna2::micro::{AccessKind, Alu, Machine, Op, Register, Registers, Space, Type, Value, Wave};
@@ -28,10 +29,14 @@ enum Known {
 
 const NOTHING: Value = Value(0);
 
+type Spills = FxHashMap<[u64; 2], Value>;
+
 pub(super) struct Tracker {
     values: Vec<Known>,
     initial: Vec<Value>,
     registers: Vec<Value>,
+    /// The vector registers that are spilled to the stack, by their two offsets.
+    spills: Spills,
     /// The last step that `registers` reflects.
     position: Option<usize>,
     budget: usize,
@@ -46,7 +51,7 @@ impl Tracker {
             initial[(stage.first_user_register() + index) as usize] = Value(values.len() as u32);
             values.push(Known::Bits(Type::B32, word.into(), 1 << index));
         }
-        Self { values, registers: Vec::new(), initial, position: None, budget: 4 * MAX_INSTRUCTIONS, user_data_used: 0 }
+        Self { values, registers: Vec::new(), spills: Spills::default(), initial, position: None, budget: 4 * MAX_INSTRUCTIONS, user_data_used: 0 }
     }
 
     /// The address in a pair of registers just before a step.
@@ -55,12 +60,14 @@ impl Tracker {
         let path: Vec<_> = earlier.take_while(|&step| Some(step) != self.position).collect();
         if self.position.is_none() || steps[*path.last().unwrap_or(&step)].parent.is_none() {
             self.registers.clone_from(&self.initial);
+            self.spills.clear();
         }
         self.budget = self.budget.checked_sub(path.len())?;
         self.position = steps[step].parent;
         let run = Run {
             values: RefCell::new(&mut self.values),
             registers: Cell::from_mut(&mut self.registers[..]).as_slice_of_cells(),
+            spills: RefCell::new(&mut self.spills),
             code: RefCell::new(code),
             next_pc: Cell::new(0),
         };
@@ -78,6 +85,7 @@ impl Tracker {
 struct Run<'a, 'c> {
     values: RefCell<&'a mut Vec<Known>>,
     registers: &'a [Cell<Value>],
+    spills: RefCell<&'a mut Spills>,
     code: RefCell<&'a mut Code<'c>>,
     next_pc: Cell<u64>,
 }
@@ -116,6 +124,18 @@ impl Run<'_, '_> {
             (Op::Memory(access), &[_, address]) if access.scalar && access.kind == AccessKind::Load => {
                 let Known::Bits(_, address, sources) = self.get(address) else { return None };
                 (access.space == Space::Global).then(|| self.make(Known::Loaded(address, sources)))?
+            }
+            (Op::Buffer(access), &[_, _, _, _, _, _, offset, scalar_offset, ref data @ ..]) if !access.scalar => {
+                let place = [self.known(offset)?, self.known(scalar_offset)?];
+                match data.first() {
+                    Some(&value) => self.spills.borrow_mut().insert(place, value)?,
+                    None => *self.spills.borrow().get(&place)?,
+                }
+            }
+            (Op::Extract(0), &[value]) | (Op::Wave(Wave::Under), &[_, value]) | (Op::Wave(Wave::Merge), &[_, value, _])
+                if matches!(self.get(value), Known::Lane { .. }) =>
+            {
+                value
             }
             (Op::Extract(index), &[dwords]) => {
                 let Known::Loaded(address, sources) = self.get(dwords) else { return None };

@@ -201,7 +201,7 @@ impl State {
         }
         if alu == Alu::And {
             return [(a, b), (b, a)].into_iter().find_map(|(given, other)| {
-                let rest = self.assuming(given, other, 2);
+                let rest = self.assuming(given, other, DEPTH);
                 (rest != other).then(|| self.alu(Alu::And, &[given, rest]))
             });
         }
@@ -226,12 +226,15 @@ impl State {
                     })
     }
 
-    /// A boolean without the conjuncts that `given` implies.
+    /// What a boolean comes to where `given` holds.
     fn assuming(&mut self, given: Value, value: Value, depth: u32) -> Value {
         match self.function.parts(value) {
+            _ if self.implies(given, value, DEPTH) => self.constant(Type::Bool, 1),
             _ if depth == 0 => value,
-            (Op::Alu(Alu::And), &[a, b]) if self.implies(given, a, DEPTH) => b,
-            (Op::Alu(Alu::And), &[a, b]) if self.implies(given, b, DEPTH) => a,
+            (Op::Alu(alu @ (Alu::And | Alu::Or | Alu::Xor)), &[a, b]) => {
+                let simpler = [a, b].map(|operand| self.assuming(given, operand, depth - 1));
+                if simpler == [a, b] { value } else { self.alu(alu, &simpler) }
+            }
             (Op::Alu(Alu::Not), &[inner]) => match self.assuming(given, inner, depth - 1) {
                 same if same == inner => value,
                 simpler => self.not(simpler),

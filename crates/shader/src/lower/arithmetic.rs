@@ -9,9 +9,13 @@ pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Opt
     let compute = matches!(target.stage, Stage::Compute(_));
     let soft = compute && !target.features.native_math && target.features.float64;
     let x = args[0];
+    // A GPU that cannot be told what to do with denormals flushes them, and a CPU keeps them.
+    let flushes = soft && x.width() == 32 && setebos_rdna2::initial_mode(target.stage.rsrc1()) >> 4 & 3 == 0;
     Some(match alu {
         // Fusing halves the cost, and a picture does not show the last bit.
         Alu::FMad32 if !compute => x.fma(args[1], args[2]),
+        Alu::FMad32 if soft => flush(flush(flush(x).fmul(flush(args[1]))).fadd(flush(args[2]))),
+        Alu::FAdd if flushes => flush(flush(x).fadd(flush(args[1]))),
         Alu::FMad32 => x.fmul(args[1]).fadd(args[2]),
         Alu::Shl | Alu::Shr | Alu::Sar => x.apply(Op::Alu(alu), x.ty, &[x.id, (args[1] & (x.width() - 1)).id]),
         Alu::WholeQuads32 => ((x | x >> 1 | x >> 2 | x >> 3) & 0x1111_1111) * 15,
@@ -34,8 +38,12 @@ pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Opt
     })
 }
 
+fn flush(value: Val<'_>) -> Val<'_> {
+    (value & 0x7f80_0000).eq(0).select(value & 0x8000_0000u32, value)
+}
+
 /// Multiplies by up to three powers of two, the largest step last, so that only one product is rounded.
-pub(super) fn scale<'m>(value: Val<'m>, exponent: Val<'m>) -> Val<'m> {
+fn scale<'m>(value: Val<'m>, exponent: Val<'m>) -> Val<'m> {
     let (bias, shift) = if value.width() == 64 { (1023, 20) } else { (127, 23) };
     let mut left = exponent;
     let steps = [(); 3].map(|()| {

@@ -1,7 +1,7 @@
 //! Accesses through a V#, and scalar loads through pointers that the plan knows.
 
 use setebos_rdna2::execute::buffer::{Backing, Buffer};
-use setebos_rdna2::micro::{Access, BufferAccess, BufferKind, Val};
+use setebos_rdna2::micro::{Access, AccessKind, BufferAccess, BufferKind, Val};
 use smallvec::SmallVec;
 
 use super::Target;
@@ -39,7 +39,12 @@ pub(super) fn through_descriptor<'m>(
         Some(Site::Buffer(index)) => planned(builder, target, index),
         _ => Buffer::from_descriptor([args[1], args[2], args[3], args[4]]),
     };
-    let rest: SmallVec<[_; 8]> = args[..1].iter().chain(&args[5..]).copied().collect();
+    let mut rest: SmallVec<[_; 8]> = args[..1].iter().chain(&args[5..]).copied().collect();
+    // A load from one place may as well run in idle lanes too, and is then known to be the same in all.
+    let same_place = rest[1..].iter().all(|arg| !builder.function()[arg.id].varying);
+    if same_place && access.kind == AccessKind::Load && matches!(buffer.backing, Backing::Host { .. }) {
+        rest[0] = builder.always();
+    }
     buffer.perform(access, &rest)
 }
 

@@ -9,7 +9,7 @@ mod soft_math;
 mod vertex;
 mod waves;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 
 use setebos_rdna2::micro::{AccessKind, Space, Val};
@@ -17,7 +17,7 @@ use setebos_rdna2::micro::{AccessKind, Space, Val};
 use crate::ir::{Builder, Function, Input, Op, Type, rewrite};
 use crate::layout::PushConstants;
 use crate::limits::{self, MAX_NODES};
-use crate::passes::{Hazards, check_independence, checked};
+use crate::passes::{Hazards, check_independence, checked, waves_may_skip_barriers};
 use crate::plan::{Site, Sites};
 use crate::{Error, Features, Key, Module, Plan, Stage, WavePath};
 
@@ -28,6 +28,8 @@ pub(crate) struct Target<'a> {
     pub plan: &'a Plan,
     pub key: &'a Key,
     pub module: RefCell<Module>,
+    /// Whether a wave that ends must go on meeting the others' barriers.
+    pub drains_barriers: Cell<bool>,
 }
 
 impl Target<'_> {
@@ -91,9 +93,12 @@ pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> 
         }
         _ => false,
     });
+    let several_waves = matches!(target.stage, Stage::Compute(compute) if compute.thread_count() > function.lanes());
+    target.drains_barriers.set(several_waves && waves_may_skip_barriers(&function));
     let lds_bytes = target.stage.lds_bytes();
+    let shared_bytes = lds_bytes + 4 * u32::from(target.drains_barriers.get());
     if matches!(target.stage, Stage::Compute(_))
-        && (wide_lds_atomics || lds_bytes > target.features.shared_memory_bytes)
+        && (wide_lds_atomics || shared_bytes > target.features.shared_memory_bytes)
     {
         target.module.borrow_mut().lds_bytes_per_group = lds_bytes;
     }

@@ -43,6 +43,8 @@ impl Waves {
             }
             (Op::Barrier, _) if compute.is_none() => builder.word(0),
             (Op::Demote, &[dropped]) if builder.function()[dropped.id].op == Op::Input(Input::Helper) => dropped,
+            // What a dead or helper pixel exports goes nowhere.
+            (Op::Output(..), &[_, value]) if !vertex => builder.op(op, Type::Void, &[builder.always(), value]),
             (Op::Vote, &[bit]) if self.independent.as_ref()?.quad_votes.contains(&value) => quad_vote(bit),
             (Op::Vote, &[bit]) => bit,
             (Op::QuadVote, &[bit]) => quad_vote(bit),

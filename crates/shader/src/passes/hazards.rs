@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use setebos_rdna2::micro::{AccessKind, Space};
 
-use crate::ir::{Function, Op, TextureKind, Value};
+use crate::ir::{Function, Input, Op, TextureKind, Value};
 
 /// The accesses since the last barrier.
 const LDS_READ: u8 = 1;
@@ -61,4 +61,27 @@ impl Hazards {
         }
         hazards
     }
+}
+
+/// Whether one wave of a group may end while another has a barrier still to meet: whether they may part at a branch
+/// from which one way leads to a barrier and the other does not.
+pub(crate) fn waves_may_skip_barriers(function: &Function) -> bool {
+    let mut pending: Vec<_> = function.values().filter(|&value| function[value].op == Op::Barrier).map(|value| function[value].block()).collect();
+    if pending.is_empty() {
+        return false;
+    }
+    let mut meets = vec![false; function.blocks.len()];
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut meets[block], true) {
+            pending.extend(&function.blocks[block].predecessors);
+        }
+    }
+    let differs = function.least_fixed_point(|value, differs| {
+        let (op, args) = function.parts(value);
+        function[value].varying || op == Op::Input(Input::WaveInGroup) || args.iter().any(|&arg| differs[arg])
+    });
+    function.blocks.iter().any(|block| {
+        let parts = block.exit.condition().is_some_and(|condition| differs.as_ref().is_none_or(|differs| differs[condition]));
+        parts && block.exit.targets().filter(|&target| meets[target]).count() == 1
+    })
 }

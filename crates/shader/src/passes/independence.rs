@@ -3,15 +3,16 @@
 //! If none does, each lane can run as a wave of its own, where a vote is just its boolean. That changes the path only
 //! of lanes for which the boolean is false. So between a branch on a vote and the place where its paths meet again:
 //!
-//! - every effect, and every register write that outlasts the region, must be for lanes where the boolean holds;
-//! - no scalar computed there may be used after it;
+//! - every effect must be for lanes where the boolean holds;
+//! - whatever is used afterwards must be unchanged in the other lanes;
 //! - there must be no barrier.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use setebos_rdna2::micro::{Alu, Lod, Space, Wave};
+use setebos_rdna2::micro::{Alu, Lod, Wave};
 
+use super::region::Region;
 use crate::graph::{immediate_dominators, reverse_postorder};
-use crate::ir::{BlockId, Function, Input, Op, PerValue, TextureKind, Type, Value};
+use crate::ir::{BlockId, Function, Input, Op, PerValue, TextureKind, Value};
 
 /// The proof that lanes are independent.
 #[derive(Default)]
@@ -52,9 +53,10 @@ pub(crate) fn check_independence(function: &Function, quads: bool) -> Result<Ind
     analysis.check_operations(quads)?;
     let mut proof = Independent::default();
     if let Some(launched) = function.values().find(|&value| function[value].op == Op::Input(Input::Launched)) {
-        analysis.region_of.fill(usize::MAX - 1);
-        let everything: Vec<_> = (0..function.blocks.len()).collect();
-        if !analysis.is_confined(launched, &everything, usize::MAX - 1, false) {
+        // A region that no branch starts, and that has every block.
+        let (start, values) = (function.blocks.len(), function.live_values());
+        let region_of = vec![start; start];
+        if !Region::new(function, &region_of, start, launched, &values, &mut analysis.within).confines_effects(&values) {
             return Err("lanes without a thread are turned on");
         }
     }
@@ -161,7 +163,7 @@ impl Analysis<'_> {
                 block.values().filter(|&value| self.live[value]).flat_map(|value| function.args(value).iter().copied());
             for used in args.chain(block.exit.condition()) {
                 let node = &function[used];
-                if !node.varying && !node.op.floats() && node.block() != id {
+                if !node.op.floats() && node.block() != id {
                     self.uses.entry(used).or_default().push(id);
                 }
             }
@@ -171,137 +173,43 @@ impl Analysis<'_> {
     /// Checks the blocks between a branch and its join, and says whether they need whole quads.
     fn check_region(&mut self, branch: BlockId, join: BlockId, vote: Value) -> Result<bool, Reason> {
         let function = self.function;
-        let (mut region, mut pending) = (Vec::new(), vec![branch]);
+        let (mut blocks, mut pending) = (Vec::new(), vec![branch]);
         while let Some(block) = pending.pop() {
             for target in function.blocks[block].exit.targets().filter(|&target| target != join) {
                 if std::mem::replace(&mut self.region_of[target], branch) != branch {
-                    region.push(target);
+                    blocks.push(target);
                     pending.push(target);
                 }
             }
         }
-        region.sort_unstable();
-        let is_loop = self.region_of[branch] == branch;
+        blocks.sort_unstable();
         // A waterfall's branch is in the innermost loop around its read, so it is met before any other.
-        let waterfall = is_loop && region.iter().fold(false, |any, block| self.waterfalls.remove(block) | any);
-        let mut quads = false;
-        for value in region.iter().flat_map(|&block| function.blocks[block].values()).filter(|&value| self.live[value])
+        let repeats = self.region_of[branch] == branch;
+        let waterfall = repeats && blocks.iter().fold(false, |any, block| self.waterfalls.remove(block) | any);
+        let values: Vec<_> = blocks.iter().flat_map(|&block| function.blocks[block].values()).filter(|&value| self.live[value]).collect();
+        self.budget = self.budget.checked_sub(values.len()).ok_or("its votes nest too deeply to analyse")?;
+        if values.iter().any(|&value| function[value].op == Op::Barrier) {
+            return Err("a barrier depends on a vote");
+        }
+        let counts_turns = |&value: &Value| {
+            function[value].op == Op::Phi && !function[value].varying && function.is_loop_header(function[value].block())
+        };
+        if waterfall && values.iter().any(counts_turns) {
+            return Err("a waterfall loop counts its turns");
+        }
+
+        let region = Region::new(function, &self.region_of, branch, function.args(vote)[0], &values, &mut self.within);
+        if !region.confines_effects(&values) {
+            return Err("a vote does more than skip work");
+        }
+        let escapes = |value: &&Value| self.uses.get(value).is_some_and(|uses| uses.iter().any(|&block| !region.contains(block)));
+        let joined = function.blocks.get(join).into_iter().flat_map(|block| block.values());
+        let mut joined = joined.filter(|&value| self.live[value] && function[value].op == Op::Phi);
+        if !values.iter().filter(escapes).all(|&value| region.preserves(vec![value], &mut self.budget))
+            || !joined.all(|phi| region.preserves(region.incoming(phi).map(|(_, arg)| arg).collect(), &mut self.budget))
         {
-            self.budget = self.budget.checked_sub(1).ok_or("its votes nest too deeply to analyse")?;
-            let node = &function[value];
-            quads |= needs_quad(node.op);
-            if node.op == Op::Barrier {
-                return Err("a barrier depends on a vote");
-            }
-            let escapes =
-                self.uses.get(&value).is_some_and(|uses| uses.iter().any(|&block| self.region_of[block] != branch));
-            let counts_turns =
-                waterfall && node.op == Op::Phi && !node.varying && function.is_loop_header(node.block());
-            if escapes && !self.is_invariant(value, branch, 4) || counts_turns {
-                return Err("a scalar depends on a vote");
-            }
+            return Err("a result depends on a vote");
         }
-        let rejoins = join < function.blocks.len();
-        let chosen = |value| self.live[value] && function[value].op == Op::Phi && self.differs_by_path(value, branch);
-        if rejoins && function.blocks[join].values().any(chosen) {
-            return Err("a scalar depends on a vote");
-        }
-        // Derivatives after the paths' end do not exist, and those after a join have their quad back.
-        match self.is_confined(function.args(vote)[0], &region, branch, rejoins) {
-            true => Ok(quads),
-            false => Err("a vote does more than skip work"),
-        }
-    }
-
-    /// Whether a value of a loop is the same in every turn, and so whenever a lane leaves.
-    fn is_invariant(&self, value: Value, region: usize, depth: u32) -> bool {
-        let (op, args) = self.function.parts(value);
-        op.floats()
-            || self.region_of[self.function[value].block()] != region
-            || depth > 0
-                && op.is_pure()
-                && !matches!(op, Op::Wave(_) | Op::Vote)
-                && args.iter().all(|&arg| self.is_invariant(arg, region, depth - 1))
-    }
-
-    /// Whether a phi of the join takes different scalars from the region's paths.
-    fn differs_by_path(&self, phi: Value, branch: BlockId) -> bool {
-        let function = self.function;
-        let edges = function.blocks[function[phi].block()].predecessors.iter().zip(function.args(phi));
-        let inside = edges.filter(|&(&from, &arg)| {
-            (from == branch || self.region_of[from] == branch) && function[arg].op != Op::Undef
-        });
-        let mut args = inside.map(|(_, &arg)| arg);
-        let differs = args.next().is_some_and(|first| args.any(|arg| arg != first));
-        // A register that is written for all lanes varies only by the path.
-        differs && (!function[phi].varying || function[phi].ty != Type::Bool && !self.is_merged(phi))
-    }
-
-    fn is_merged(&self, phi: Value) -> bool {
-        self.function.args(phi).iter().any(|&arg| matches!(self.function[arg].op, Op::Wave(Wave::Merge) | Op::Phi))
-    }
-
-    /// Whether the effects of a region, and if asked its register writes, are all for lanes where `guard` holds.
-    fn is_confined(&mut self, guard: Value, blocks: &[BlockId], region: usize, writes: bool) -> bool {
-        let function = self.function;
-        let values: Vec<_> = blocks
-            .iter()
-            .flat_map(|&block| function.blocks[block].values())
-            .filter(|&value| self.live[value])
-            .collect();
-        let booleans =
-            || values.iter().copied().filter(|&value| function[value].ty == Type::Bool && !function[value].op.floats());
-        // Assume that every boolean of the region lies within the guard, and strike those that cannot be shown to.
-        booleans().for_each(|value| self.within[value] = true);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for value in booleans() {
-                if self.within[value] && !self.derives(value, guard, region, 3) {
-                    self.within[value] = false;
-                    changed = true;
-                }
-            }
-            self.budget = self.budget.saturating_sub(values.len() / 8);
-            if self.budget == 0 {
-                return false;
-            }
-        }
-        values.iter().all(|&value| match function.parts(value) {
-            (Op::Demote | Op::Output(..), _) => true,
-            // Registers are spilled in all lanes, and no other lane sees that.
-            (Op::Memory(access), _) if access.space == Space::Scratch => true,
-            (op, &[active, ..]) if op.has_effect() || writes && op == Op::Wave(Wave::Merge) => {
-                self.lies_within(active, guard, region, 6)
-            }
-            _ => true,
-        })
-    }
-
-    fn lies_within(&self, value: Value, guard: Value, region: usize, depth: u32) -> bool {
-        let node = &self.function[value];
-        match node.op {
-            _ if value == guard => true,
-            Op::Const(0) | Op::Undef => true,
-            op if !op.floats() && self.region_of[node.block()] == region => self.within[value],
-            Op::Phi => false,
-            _ => depth > 0 && self.derives(value, guard, region, depth - 1),
-        }
-    }
-
-    fn derives(&self, value: Value, guard: Value, region: usize, depth: u32) -> bool {
-        let within = |&arg: &Value| self.lies_within(arg, guard, region, depth);
-        match self.function.parts(value) {
-            _ if value == guard => true,
-            (Op::Alu(Alu::And), args) => args.iter().any(within),
-            (Op::Alu(Alu::Or | Alu::Xor), args) | (Op::Alu(Alu::Select), [_, args @ ..]) => args.iter().all(within),
-            // Whole quads are kept together where that matters.
-            (Op::QuadVote, args) => args.iter().all(within),
-            (Op::Phi, args) => {
-                // A lane that has reached the branch comes in only by the region's own edges.
-                let edges = self.function.blocks[self.function[value].block()].predecessors.iter().zip(args);
-                edges.filter(|&(&from, _)| from == region || self.region_of[from] == region).all(|(_, arg)| within(arg))
-            }
-            _ => false,
-        }
+        Ok(values.iter().any(|&value| needs_quad(function[value].op)))
     }
 }

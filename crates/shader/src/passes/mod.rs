@@ -3,8 +3,9 @@
 mod hazards;
 mod independence;
 mod projection;
+mod region;
 
-pub(crate) use hazards::Hazards;
+pub(crate) use hazards::{Hazards, waves_may_skip_barriers};
 pub(crate) use independence::{Independent, check_independence};
 
 use crate::ir::{Function, Op, rewrite};

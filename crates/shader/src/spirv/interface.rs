@@ -218,7 +218,7 @@ impl Emitter<'_> {
 fn output_scalar(output: Output) -> Scalar {
     match output {
         Output::Location { number, .. } => scalar_of(number),
-        Output::Layer | Output::Viewport | Output::Stencil | Output::SampleMask => Scalar::I32,
+        Output::Layer | Output::Viewport | Output::Stencil | Output::SampleMask => Scalar::U32,
         _ => Scalar::F32,
     }
 }

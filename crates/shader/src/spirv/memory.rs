@@ -25,6 +25,7 @@ pub(super) struct State {
     arrays: [Option<Id>; 2],
     missed_page: Option<Id>,
     clock: Option<Id>,
+    ended: Option<Id>,
 }
 
 impl State {
@@ -145,7 +146,41 @@ impl Emitter<'_> {
             self.writer.statement(Spv::Store, &[report, operands[0], MemoryAccess::ALIGNED.bits(), 8]);
             self.writer.flow_to(merge);
         }
+        if self.target.drains_barriers.get() {
+            self.drain_barriers();
+        }
         self.writer.statement(Spv::Return, &[]);
+    }
+
+    /// The number of invocations that have reached the end. The first call clears it, before anything else runs.
+    fn ended_count(&mut self) -> Id {
+        if let Some(variable) = self.memory.ended {
+            return variable;
+        }
+        let ty = self.writer.scalar(Scalar::U32);
+        let variable = self.writer.variable(StorageClass::Workgroup, ty);
+        self.in_prologue(|emitter| {
+            let [scope, zero] = [Scope::Workgroup as u32, 0].map(|word| emitter.writer.word(word));
+            emitter.writer.statement(Spv::AtomicStore, &[variable, scope, zero, zero]);
+            emitter.memory_operation(Op::Barrier, Type::Void, &[], 0);
+        });
+        *self.memory.ended.insert(variable)
+    }
+
+    /// A guest wave that ends no longer counts at barriers. Here it goes on meeting them until all have ended.
+    fn drain_barriers(&mut self) {
+        let (count, one) = (self.ended_count(), self.writer.word(1));
+        self.atomic(Atomic::Add, Type::B32, count, Scope::Workgroup, [one; 2]);
+        let [top, latch, merge] = [(); 3].map(|()| self.writer.id());
+        self.writer.flow_to(top);
+        self.writer.statement(Spv::LoopMerge, &[merge, latch, 0]);
+        self.writer.flow_to(latch);
+        self.memory_operation(Op::Barrier, Type::Void, &[], 0);
+        let [scope, relaxed, all] = [Scope::Workgroup as u32, 0, self.workgroup_size()].map(|word| self.writer.word(word));
+        let ended = self.writer.make(Spv::AtomicLoad, Scalar::U32, &[count, scope, relaxed]);
+        let done = self.writer.make(Spv::IEqual, Scalar::Bool, &[ended, all]);
+        self.writer.statement(Spv::BranchConditional, &[done, merge, top]);
+        self.writer.begin(merge);
     }
 
     fn device_pointer(&mut self, address: Id, ty: Id, read_only: bool) -> Id {

@@ -271,7 +271,13 @@ impl Emitter<'_> {
         })
     }
 
+    fn workgroup_size(&self) -> u32 {
+        let Stage::Compute(compute) = self.target.stage else { return 1 };
+        self.subgroup.map_or(compute.thread_count(), |size| compute.thread_count().div_ceil(self.function.lanes()) * size)
+    }
+
     fn declare_modes(&mut self) -> ExecutionModel {
+        let size = self.workgroup_size();
         let (stage, writer) = (self.target.stage, &mut self.writer);
         let mode = setebos_rdna2::initial_mode(stage.rsrc1());
         let used = [writer.requires(Capability::Float16), true, writer.requires(Capability::Float64)];
@@ -300,9 +306,7 @@ impl Emitter<'_> {
             }
         }
         match stage {
-            Stage::Compute(compute) => {
-                let threads = compute.thread_count();
-                let size = self.subgroup.map_or(threads, |size| threads.div_ceil(stage.lanes()) * size);
+            Stage::Compute(_) => {
                 writer.mode(ExecutionMode::LocalSize, &[size, 1, 1]);
                 ExecutionModel::GLCompute
             }

@@ -41,6 +41,8 @@ enum Backend {
     /// The renderer that titles use.
     #[default]
     Vulkan,
+    /// The reference interpreter, for compute work only.
+    Interpreter,
 }
 
 /// The exit statuses, from the best to the worst.
@@ -81,6 +83,7 @@ impl Cost {
 
 fn renderer(args: &Args, space: &'static AddressSpace) -> Result<Box<dyn Renderer>> {
     match args.backend {
+        Backend::Interpreter => Ok(Box::new(setebos_gpu::Interpreter::new(space))),
         Backend::Vulkan => {
             let mut options = Options::from_environment();
             options.validate |= args.validate;

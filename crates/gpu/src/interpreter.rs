@@ -1,0 +1,167 @@
+//! A back end that runs compute shaders on the reference interpreter, straight on guest memory.
+
+use std::ops::Range;
+
+use setebos_abi::GuestAddr;
+use setebos_memory::{AddressSpace, BackingAddr, Region};
+use setebos_rdna2::interpret::{self, GDS_BYTES};
+use setebos_shader::WaveSize;
+
+use crate::registers::{COMPUTE_USER_DATA, Registers};
+use crate::state::{Grid, compute_stage};
+use crate::{Counters, Dispatch, DispatchSize, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
+
+/// The most that one copy or fill moves.
+const MAX_TRANSFER: u64 = 1 << 28;
+
+/// Runs compute work on the CPU, at once. It cannot draw.
+pub struct Interpreter {
+    memory: Memory,
+    gds: Vec<u8>,
+    counters: Counters,
+}
+
+struct Memory(&'static AddressSpace);
+
+impl interpret::Memory for Memory {
+    fn read(&mut self, address: u64, bytes: &mut [u8]) -> bool {
+        self.0.peek(GuestAddr(address), bytes).is_ok()
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> bool {
+        self.0.poke(GuestAddr(address), bytes).is_ok()
+    }
+}
+
+impl Interpreter {
+    /// An interpreter with an empty global data share.
+    pub fn new(space: &'static AddressSpace) -> Self {
+        Self { memory: Memory(space), gds: vec![0; GDS_BYTES], counters: Counters::new() }
+    }
+
+    fn gds(&mut self, offset: u32, size: usize) -> Result<&mut [u8], Error> {
+        let bytes = self.gds.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
+        bytes.ok_or(Error::Malformed("a transfer runs past the end of GDS"))
+    }
+
+    fn count(&mut self, name: &str, amount: u64) {
+        *self.counters.entry(name.to_owned()).or_default() += amount;
+    }
+}
+
+impl Renderer for Interpreter {
+    fn read(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<(), Error> {
+        self.memory.0.peek(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 })
+    }
+
+    fn write(&mut self, to: Place, bytes: &[u8]) -> Result<(), Error> {
+        match to {
+            Place::Memory(address) => self.memory.0.poke(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 }),
+            Place::Gds(offset) => self.gds(offset, bytes.len()).map(|gds| gds.copy_from_slice(bytes)),
+        }
+    }
+
+    fn copy(&mut self, to: Place, from: Place, size: u64) -> Result<(), Error> {
+        Error::check_limit("the size of a copy", size, MAX_TRANSFER)?;
+        let mut bytes = vec![0; size as usize];
+        match from {
+            Place::Memory(address) => self.read(address, &mut bytes)?,
+            Place::Gds(offset) => bytes.copy_from_slice(self.gds(offset, size as usize)?),
+        }
+        self.write(to, &bytes)
+    }
+
+    fn fill(&mut self, to: Place, value: u32, size: u64) -> Result<(), Error> {
+        Error::check_limit("the size of a fill", size, MAX_TRANSFER)?;
+        self.write(to, &value.to_le_bytes().repeat(size.div_ceil(4) as usize)[..size as usize])
+    }
+
+    fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<(), Error> {
+        let size = match dispatch.size {
+            DispatchSize::Direct(size) => size,
+            DispatchSize::Indirect(address) => self.memory.0.peek_value(address).map_err(|_| Error::Unmapped { address, size: 12 })?,
+        };
+        let grid = Grid::new(registers, dispatch.initiator, size);
+        let (entry, stage) = compute_stage(registers, dispatch.initiator, grid.thread_limit.is_some())?;
+        let dispatch = interpret::Dispatch {
+            entry: entry.0,
+            wave64: stage.wave == WaveSize::Wave64,
+            rsrc1: stage.rsrc1,
+            rsrc2: stage.rsrc2,
+            tmpring_size: stage.tmpring_size,
+            user_data: registers.slice(COMPUTE_USER_DATA),
+            threads: stage.threads,
+            start: grid.first,
+            groups: grid.groups,
+            thread_limit: grid.thread_limit,
+            step_limit: None,
+        };
+        let outcome = interpret::dispatch(&dispatch, &mut self.memory, &mut self.gds);
+        let outcome = outcome.map_err(|error| Error::Device(format!("shader at {entry}: {error}")))?;
+        self.count("dispatches", 1);
+        self.count("instructions", outcome.steps);
+        if outcome.faults > 0 {
+            self.warn("a shader touched unmapped memory");
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, _: &mut Registers, _: &Draw) -> Result<(), Error> {
+        Err(Error::Unsupported("drawing on the interpreter"))
+    }
+
+    fn scan_out(&mut self, _: &ScanOut) -> Result<Box<dyn Picture>, Error> {
+        Err(Error::Unsupported("flipping on the interpreter"))
+    }
+
+    fn samples_passed(&mut self) -> Result<u64, Error> {
+        Ok(0)
+    }
+
+    fn after(&mut self, task: Task) {
+        task();
+    }
+
+    fn warn(&mut self, warning: &'static str) {
+        let name = format!("warning: {warning}");
+        if !self.counters.contains_key(&name) {
+            tracing::warn!("{warning}");
+        }
+        self.count(&name, 1);
+    }
+
+    fn reset(&mut self) -> Result<(), Error> {
+        self.gds.fill(0);
+        Ok(())
+    }
+
+    fn counters(&self) -> Counters {
+        self.counters.clone()
+    }
+
+    // It keeps no copy of anything, and no work is ever pending.
+
+    fn resume(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn barrier(&mut self) {}
+
+    fn forget_code(&mut self) {}
+
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn release(&mut self, _: Range<BackingAddr>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn forget(&mut self, _: &Region) -> Result<(), Error> {
+        Ok(())
+    }
+}

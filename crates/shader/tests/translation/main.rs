@@ -1,0 +1,10 @@
+//! Tests of whole translations: their modules, and their results on a Vulkan device.
+
+mod c_programs;
+mod control_flow;
+mod machine;
+mod modules;
+mod mutations;
+mod opcode_cases;
+mod opcodes;
+mod tools;
