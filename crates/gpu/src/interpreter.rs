@@ -6,7 +6,9 @@ use setebos_abi::GuestAddr;
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 use setebos_rdna2::interpret::{self, GDS_BYTES};
 use setebos_shader::WaveSize;
+use setebos_tiling::{Element, Layout};
 
+use crate::descriptor::ImageDescriptor;
 use crate::registers::{COMPUTE_USER_DATA, Registers};
 use crate::state::{Grid, compute_stage};
 use crate::{Counters, Dispatch, DispatchSize, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
@@ -21,7 +23,8 @@ pub struct Interpreter {
     counters: Counters,
 }
 
-struct Memory(&'static AddressSpace);
+/// With the last image that was asked about.
+struct Memory(&'static AddressSpace, Option<([u32; 8], GuestAddr, Layout)>);
 
 impl interpret::Memory for Memory {
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> bool {
@@ -31,12 +34,21 @@ impl interpret::Memory for Memory {
     fn write(&mut self, address: u64, bytes: &[u8]) -> bool {
         self.0.poke(GuestAddr(address), bytes).is_ok()
     }
+
+    fn texel(&mut self, descriptor: &[u32; 8], [x, y, z, level, sample]: [u32; 5]) -> Option<u64> {
+        if self.1.as_ref().is_none_or(|(last, ..)| last != descriptor) {
+            let (address, surface) = ImageDescriptor(*descriptor).surface().ok()?;
+            self.1 = Some((*descriptor, address, Layout::new(surface).ok()?));
+        }
+        let (_, address, layout) = self.1.as_ref()?;
+        Some(address.0 + layout.offset(Element { x, y, z, level, sample })?)
+    }
 }
 
 impl Interpreter {
     /// An interpreter with an empty global data share.
     pub fn new(space: &'static AddressSpace) -> Self {
-        Self { memory: Memory(space), gds: vec![0; GDS_BYTES], counters: Counters::new() }
+        Self { memory: Memory(space, None), gds: vec![0; GDS_BYTES], counters: Counters::new() }
     }
 
     fn gds(&mut self, offset: u32, size: usize) -> Result<&mut [u8], Error> {
@@ -56,7 +68,9 @@ impl Renderer for Interpreter {
 
     fn write(&mut self, to: Place, bytes: &[u8]) -> Result<(), Error> {
         match to {
-            Place::Memory(address) => self.memory.0.poke(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 }),
+            Place::Memory(address) => {
+                self.memory.0.poke(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 })
+            }
             Place::Gds(offset) => self.gds(offset, bytes.len()).map(|gds| gds.copy_from_slice(bytes)),
         }
     }
@@ -79,7 +93,9 @@ impl Renderer for Interpreter {
     fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<(), Error> {
         let size = match dispatch.size {
             DispatchSize::Direct(size) => size,
-            DispatchSize::Indirect(address) => self.memory.0.peek_value(address).map_err(|_| Error::Unmapped { address, size: 12 })?,
+            DispatchSize::Indirect(address) => {
+                self.memory.0.peek_value(address).map_err(|_| Error::Unmapped { address, size: 12 })?
+            }
         };
         let grid = Grid::new(registers, dispatch.initiator, size);
         let (entry, stage) = compute_stage(registers, dispatch.initiator, grid.thread_limit.is_some())?;

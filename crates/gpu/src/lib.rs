@@ -17,8 +17,8 @@ mod scan_out;
 mod scheduler;
 pub mod state;
 
-pub use interpreter::Interpreter;
 pub use error::{Error, StreamError};
+pub use interpreter::Interpreter;
 pub use listing::list_packets;
 pub use processor::{MAX_NESTING, QueueId};
 pub use renderer::{

@@ -62,6 +62,10 @@ fn candidate(rng: &mut Rng, family: Family, number: u16) -> Vec<u8> {
         (Family::Flat, _) | (Family::Global | Family::Scratch, 0..4) => set(48, 7, 125),
         (Family::Smem, 0..2) => set(57, 7, 125),
         (Family::Vop3, 0..4) if number < 256 => set(0, 8, 126),
+        (Family::Vop3, 4) => {
+            set(8, 8, 0);
+            set(32, 32, rng.u64(256..512));
+        }
         (Family::Vop3p, 0..4) => set(14, 1, 1),
         (Family::Mimg, 0..4) if matches!(number, 230 | 231) => set(3, 15, 0x13e0),
         (Family::Mimg, 0..5) => set(0, 18, u64::from(number >> 7) | rng.u64(..8) << 3 | [1, 3][rng.usize(..2)] << 8),
@@ -75,14 +79,19 @@ fn llvm(action: &str, candidates: String, wave64: bool) -> Vec<(String, Vec<u32>
     let wave = format!("-mattr=+wavefrontsize{}", if wave64 { 64 } else { 32 });
     let mut llvm = Command::new("llvm-mc-19");
     llvm.args([action, "-show-encoding", "-triple=amdgcn", "-mcpu=gfx1013", &wave]);
-    let mut llvm = llvm.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("install llvm-19");
+    let mut llvm =
+        llvm.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("install llvm-19");
     llvm.stdin.take().unwrap().write_all(candidates.as_bytes()).unwrap();
     let output = String::from_utf8(llvm.wait_with_output().unwrap().stdout).unwrap();
-    let lines = output.split("\n\t").filter(|line| !line.contains("/*") && !line.contains("Warning") && !line.contains("Error"));
+    let lines = output
+        .split("\n\t")
+        .filter(|line| !line.contains("/*") && !line.contains("Warning") && !line.contains("Error"));
     let parse = |line: &str| {
         let (text, bytes) = line.split_once("; encoding: [")?;
-        let bytes = bytes.split_once(']')?.0.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok());
-        let words = bytes.collect::<Option<Vec<_>>>()?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let bytes =
+            bytes.split_once(']')?.0.split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok());
+        let words =
+            bytes.collect::<Option<Vec<_>>>()?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         Some((text.trim().replace("  ", " "), words))
     };
     lines.filter_map(parse).collect()
@@ -99,20 +108,27 @@ fn the_printer_agrees_with_llvm() {
             let bytes = candidate(&mut rng, family, number);
             let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
             let length = decode(&words, wave64).map_or(8, |instruction| instruction.bytes() as usize);
-            writeln!(candidates, "[{}]", bytes[..length].iter().map(u8::to_string).collect::<Vec<_>>().join(" ")).unwrap();
+            writeln!(candidates, "[{}]", bytes[..length].iter().map(u8::to_string).collect::<Vec<_>>().join(" "))
+                .unwrap();
         }
-        // The disassembler is the more lenient. Valid is what also assembles.
+        // The disassembler is the more lenient. Valid is what also assembles, or has no operands.
         let mut found = llvm("-disassemble", candidates, wave64);
         // It even takes a read-only constant for a comparison's destination.
         found.retain(|(text, _)| !text.starts_with("v_cmp_") || !text.split(' ').nth(1).unwrap().starts_with("src_"));
         let texts = found.iter().map(|(text, _)| format!("{text}\n")).collect();
         let valid: BTreeSet<_> = llvm("-assemble", texts, wave64).into_iter().map(|(_, words)| words).collect();
-        for (text, words) in found.into_iter().filter(|(_, words)| valid.contains(words)) {
+        for (text, words) in found.into_iter().filter(|(text, words)| valid.contains(words) || !text.contains(' ')) {
             match decode(&words, wave64) {
                 Ok(ours) if ours.to_string() == text && usize::from(ours.dwords) == words.len() => {
-                    ours.opcode.encodings().filter(|slot| slot.0 == ours.family).for_each(|slot| _ = unseen.remove(&slot));
+                    ours.opcode
+                        .encodings()
+                        .filter(|slot| slot.0 == ours.family)
+                        .for_each(|slot| _ = unseen.remove(&slot));
                 }
-                ours => mismatches.push(format!("{words:08x?}\n  LLVM {text}\n  ours {}", ours.map_or_else(|error| error.to_string(), |ours| ours.to_string()))),
+                ours => mismatches.push(format!(
+                    "{words:08x?}\n  LLVM {text}\n  ours {}",
+                    ours.map_or_else(|error| error.to_string(), |ours| ours.to_string())
+                )),
             }
         }
     }

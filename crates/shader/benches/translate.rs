@@ -13,7 +13,8 @@ use setebos_shader::*;
 /// 50 instructions in the proportions of a lit, textured pixel shader: constants, a sample, a branch and arithmetic.
 fn section(number: usize) -> String {
     let (constants, descriptor) = (64 * (number % 64), 48 * (number % 4));
-    let arithmetic = "v_mul_f32 v10, s40, v6; v_fmac_f32 v10, s41, v7; v_mad_f32 v11, v8, s42, v10; v_max_f32 v11, 0, v11
+    let arithmetic =
+        "v_mul_f32 v10, s40, v6; v_fmac_f32 v10, s41, v7; v_mad_f32 v11, v8, s42, v10; v_max_f32 v11, 0, v11
         v_rsq_f32 v12, |v11|; v_sub_f32 v6, v9, v12; v_fma_f32 v7, v6, v12, v20 clamp; v_add_f32 v20, v20, v7
         v_cmp_gt_f32 VCC, v7, v6; v_cndmask_b32 v8, v10, v20, VCC;";
     format!(
@@ -86,7 +87,11 @@ fn main() -> Result<(), Error> {
         println!("{count:12} {analyse:16.2} {emit:13.2} {:14.2} {ratio:15.0}", analyse + emit);
     }
     let (program, mut out) = (Program::from_words(&shader(4), &stage)?, Evaluation::default());
-    let draws = || (0..1000).for_each(|draw| program.plan().evaluate(&[draw, 2, 0, 0, draw, 2, 4096, 0], GuestAddr(0), &mut Idle, &mut out));
+    let draws = || {
+        (0..1000).for_each(|draw| {
+            program.plan().evaluate(&[draw, 2, 0, 0, draw, 2, 4096, 0], GuestAddr(0), &mut Idle, &mut out)
+        })
+    };
     println!("a plan for one buffer, four images and four samplers: {:.0} ns a draw", best(200, draws));
     Ok(())
 }

@@ -24,8 +24,6 @@ pub struct Features {
     /// Whether `Fma` rounds once and `Exp2`, `Log2`, `Sin` and `Cos` are as exact as a GPU's. False for a device of
     /// type CPU, which then gets them in software.
     pub native_math: bool,
-    /// `fragmentShaderBarycentric`.
-    pub barycentrics: bool,
     /// `shaderResourceMinLod`.
     pub min_lod: bool,
     /// `VK_EXT_shader_stencil_export`.
@@ -60,7 +58,6 @@ impl Default for Features {
             float64: true,
             int64_atomics: true,
             native_math: true,
-            barycentrics: false,
             min_lod: true,
             stencil_export: false,
             float_controls: [controls; 3],

@@ -77,7 +77,14 @@ impl Program {
     }
 
     fn target<'a>(&'a self, key: &'a Key, features: &'a Features) -> Target<'a> {
-        Target { stage: &self.stage, features, plan: &self.plan, key, module: Default::default(), drains_barriers: false.into() }
+        Target {
+            stage: &self.stage,
+            features,
+            plan: &self.plan,
+            key,
+            module: Default::default(),
+            drains_barriers: false.into(),
+        }
     }
 
     /// Makes the module for a key that came from this program.

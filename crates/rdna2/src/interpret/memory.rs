@@ -11,6 +11,8 @@ pub trait Memory {
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> bool;
     /// Writes bytes.
     fn write(&mut self, address: u64, bytes: &[u8]) -> bool;
+    /// The address of a T#'s texel, given x, y, slice, level and sample, if it has that texel.
+    fn texel(&mut self, descriptor: &[u32; 8], place: [u32; 5]) -> Option<u64>;
 }
 
 /// What the waves of a group share.

@@ -3,6 +3,7 @@
 //! It shares each opcode's meaning with the compiler, and nothing else: it has no IR, no analysis and no host limits.
 
 mod memory;
+mod texture;
 mod wave;
 
 use crate::execute::execute;

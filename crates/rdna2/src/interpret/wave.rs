@@ -4,8 +4,12 @@ use std::cell::{Cell, RefCell};
 
 use super::Dispatch;
 use super::memory::Spaces;
+use super::texture::TextureUnit;
 use crate::execute::buffer::Buffer;
-use crate::micro::{self, Access, AccessKind, Alu, Machine, Op, Register, Registers, Special, Type, Val, Value};
+use crate::execute::format::FORMAT_COUNT;
+use crate::micro::{
+    self, Access, AccessKind, Alu, ImageAccess, Machine, Op, Register, Registers, Special, Type, Val, Value, image_arg,
+};
 
 const MAX_LANES: usize = 64;
 
@@ -151,6 +155,25 @@ impl<'a, 's> Running<'a, 's> {
         Val { machine: self, id, ty: self.wave.borrow().values[id.0 as usize].0 }
     }
 
+    fn image(&self, access: ImageAccess, args: &[Value]) -> Value {
+        let word = |index: usize| self.wave.borrow().get(args[index], 0) as u32;
+        let image: [u32; 8] = std::array::from_fn(|index| word(image_arg::IMAGE + index));
+        if image[1] >> 20 & 0x1ff >= FORMAT_COUNT {
+            self.lacking.set(Some("an image format that buffers have too"));
+        }
+        let locate = |place: [Val<'_>; 5]| {
+            let texel = |wave: &Wave, lane| {
+                self.spaces.borrow_mut().memory.texel(&image, place.map(|part| wave.get(part.id, lane) as u32))
+            };
+            let address = self.wave.borrow_mut().make(Type::B64, true, |wave, lane| texel(wave, lane).unwrap_or(0));
+            self.val(address)
+        };
+        let (sampler, args) =
+            (std::array::from_fn(|index| word(image_arg::SAMPLER + index)), args.iter().map(|&arg| self.val(arg)));
+        let texel = TextureUnit { access, args: &args.collect::<Vec<_>>(), image, sampler, locate: &locate }.run();
+        self.wave.borrow_mut().dwords(|wave, lane, dword| wave.get(texel[dword].id, lane))
+    }
+
     /// Lanes take their turns in order.
     fn access(&self, access: Access, ty: Type, args: &[Value]) -> Value {
         let mut results = [[0; 4]; MAX_LANES];
@@ -208,8 +231,9 @@ impl Machine for Running<'_, '_> {
             Op::Special(Special::Clock) => self.constant(ty, self.clock),
             Op::Special(Special::WaveInGroup) => self.wave.borrow_mut().make(ty, false, |wave, _| wave.index.into()),
             Op::Barrier | Op::Fence => self.constant(ty, 0),
-            Op::Image(_) | Op::Attribute(_) | Op::Export(_) => {
-                self.lacking.set(Some(if matches!(op, Op::Image(_)) { "a texture unit" } else { "a graphics stage" }));
+            Op::Image(access) => self.image(access, args),
+            Op::Attribute(_) | Op::Export(_) => {
+                self.lacking.set(Some("a graphics stage"));
                 self.wave.borrow_mut().dwords(|_, _, _| 0)
             }
         };

@@ -128,10 +128,7 @@ impl Text<'_> {
         let by_mask = opcode.form == ImageForm::LoadSamples;
         let components = if by_mask { fields.dmask.count_ones().max(1) } else { opcode.components(fields.dmask) };
         let ray = matches!(opcode.form, ImageForm::Intersect(_));
-        self.registers(
-            fields.data,
-            components.div_ceil(1 + u32::from(fields.d16)) + u32::from(fields.tfe),
-        );
+        self.registers(fields.data, components.div_ceil(1 + u32::from(fields.d16)) + u32::from(fields.tfe));
         let count = opcode.address_dwords(fields.dim, fields.a16);
         if fields.nsa {
             let each = fields.addresses.iter().take(count as usize).map(|number| format!("v{number}"));

@@ -96,10 +96,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 StageName::Fragment => Stage::roomy_pixel(wave),
             };
             let size = subgroup.parse()?;
-            let features = Features { min_subgroup_size: size, max_subgroup_size: size, fast_path: !no_fast_path, ..Features::default() };
-            let bytes = translate(&read_words(&code.file)?, &stage, &features, emit).with_context(|| code.file.display().to_string())?;
+            let features = Features {
+                min_subgroup_size: size,
+                max_subgroup_size: size,
+                fast_path: !no_fast_path,
+                ..Features::default()
+            };
+            let bytes = translate(&read_words(&code.file)?, &stage, &features, emit)
+                .with_context(|| code.file.display().to_string())?;
             match (output, emit) {
-                (Some(path), _) => std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?,
+                (Some(path), _) => {
+                    std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?
+                }
                 (None, Emit::Spirv) => return Err(anyhow!("name the module's file with -o")),
                 (None, _) => std::io::stdout().write_all(&bytes)?,
             }
@@ -154,7 +162,9 @@ fn disassemble(code: &Code, cfg: bool) -> Result<()> {
         writeln!(out, "{offset:#x}: {instruction}")?;
         let (next, after) = (offset + instruction.bytes() as i64, successors(*offset, instruction));
         if cfg && !after.is_empty() && (blocks.contains_key(&next) || after != [next]) {
-            let name = |target: &i64| blocks.get(target).map_or(format!("outside({target:#x})"), |number| format!("block{number}"));
+            let name = |target: &i64| {
+                blocks.get(target).map_or(format!("outside({target:#x})"), |number| format!("block{number}"))
+            };
             writeln!(out, "  -> {}", after.iter().map(name).collect::<Vec<_>>().join(", "))?;
         }
         Ok(())
@@ -178,7 +188,9 @@ fn successors(offset: i64, instruction: &Instruction) -> Vec<i64> {
 /// Numbers the offsets at which a block starts.
 fn find_blocks(listing: &[(i64, Instruction)]) -> BTreeMap<i64, usize> {
     let ends = listing.iter().filter(|(_, instruction)| instruction.control() != Control::Next);
-    let starts = ends.flat_map(|(offset, instruction)| successors(*offset, instruction).into_iter().chain([offset + instruction.bytes() as i64]));
+    let starts = ends.flat_map(|(offset, instruction)| {
+        successors(*offset, instruction).into_iter().chain([offset + instruction.bytes() as i64])
+    });
     let listed = |start: &i64| listing.binary_search_by_key(start, |(offset, _)| *offset).is_ok();
     let starts: std::collections::BTreeSet<_> = starts.chain([0]).filter(listed).collect();
     starts.into_iter().zip(0..).collect()

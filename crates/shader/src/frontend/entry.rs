@@ -3,6 +3,7 @@
 use setebos_rdna2::micro::{Register, Val, Wave};
 
 use crate::ir::{Builder, Input, Interpolation, Op, Sampling, Type};
+use crate::lower::FAR_CORNERS;
 use crate::{ComputeStage, PixelStage, Stage, VertexStage};
 
 type Set<'a, 'm> = &'a mut dyn FnMut(Register, Val<'m>);
@@ -38,12 +39,14 @@ fn compute<'m>(builder: &'m Builder, compute: &ComputeStage, stage: &Stage, set:
     if full { builder.always() } else { builder.input(Input::Launched) }
 }
 
-/// The wave is the only one of its group, and has one vertex and one primitive.
+/// The wave is the only one of its group, and has one vertex and one primitive. See [`FAR_CORNERS`].
 fn vertex<'m>(builder: &'m Builder, vertex: &VertexStage, set: Set<'_, 'm>) -> Val<'m> {
     for (number, bits) in (0..).zip([0, 0, 1 << 12 | 1 << 22, 1 | 1 << 8 | 1 << 28, 0, 0, 0, 0]) {
         set(Register::scalar(number), builder.word(bits));
     }
     (0..8).for_each(|number| set(Register::vector(number), builder.word(0)));
+    set(Register::vector(0), builder.word(FAR_CORNERS[0] << 16));
+    set(Register::vector(1), builder.word(FAR_CORNERS[1]));
     let indirect = vertex.indirect;
     let patched = [
         (indirect.base_vertex, Input::BaseVertex),

@@ -51,7 +51,15 @@ impl Tracker {
             initial[(stage.first_user_register() + index) as usize] = Value(values.len() as u32);
             values.push(Known::Bits(Type::B32, word.into(), 1 << index));
         }
-        Self { values, registers: Vec::new(), spills: Spills::default(), initial, position: None, budget: 4 * MAX_INSTRUCTIONS, user_data_used: 0 }
+        Self {
+            values,
+            registers: Vec::new(),
+            spills: Spills::default(),
+            initial,
+            position: None,
+            budget: 4 * MAX_INSTRUCTIONS,
+            user_data_used: 0,
+        }
     }
 
     /// The address in a pair of registers just before a step.
@@ -132,7 +140,9 @@ impl Run<'_, '_> {
                     None => *self.spills.borrow().get(&place)?,
                 }
             }
-            (Op::Extract(0), &[value]) | (Op::Wave(Wave::Under), &[_, value]) | (Op::Wave(Wave::Merge), &[_, value, _])
+            (Op::Extract(0), &[value])
+            | (Op::Wave(Wave::Under), &[_, value])
+            | (Op::Wave(Wave::Merge), &[_, value, _])
                 if matches!(self.get(value), Known::Lane { .. }) =>
             {
                 value

@@ -30,6 +30,8 @@ pub(super) struct State {
     starts: Vec<Option<BlockId>>,
     /// The latest pure node with each hash.
     shared: FxHashMap<u64, Value>,
+    /// Recent constants, which are asked for far more often than anything else.
+    constants: [Option<Value>; 128],
     /// Booleans that a branch has settled, and the block from which on that holds.
     facts: FxHashMap<Value, (BlockId, bool)>,
     /// Whether the wave has only lane 0.
@@ -44,6 +46,7 @@ impl Builder {
             incoming: vec![SmallVec::new(); source_blocks],
             starts: vec![None; source_blocks],
             shared: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            constants: [None; 128],
             facts: FxHashMap::default(),
             single_lane: false,
         };
@@ -190,10 +193,21 @@ impl State {
     }
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.share(Op::Const(bits & ty.ones()), ty, &[])
+        let bits = bits & ty.ones();
+        let slot = ((bits ^ (ty as u64) << 60).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 57) as usize;
+        match self.constants[slot] {
+            Some(recent) if self.function[recent].ty == ty && self.function.known(recent) == Some(bits) => recent,
+            _ => {
+                let value = self.share(Op::Const(bits), ty, &[]);
+                *self.constants[slot].insert(value)
+            }
+        }
     }
 
     pub(super) fn add(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if let Op::Const(bits) = op {
+            return self.constant(ty, bits);
+        }
         let mut args = SmallVec::<[Value; 8]>::from_slice(args);
         let keeps_undef = matches!(op, Op::Copy | Op::Wave(Wave::Merge | Wave::WriteLane));
         for arg in &mut args {

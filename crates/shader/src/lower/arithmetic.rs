@@ -15,6 +15,14 @@ pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Opt
         // Fusing halves the cost, and a picture does not show the last bit.
         Alu::FMad32 if !compute => x.fma(args[1], args[2]),
         Alu::FMad32 if soft => flush(flush(flush(x).fmul(flush(args[1]))).fadd(flush(args[2]))),
+        // lavapipe drops an added zero whatever the float controls say, and so keeps a negative one.
+        Alu::FAdd
+            if !target.features.native_math
+                && let Some(zero) = args.iter().position(|arg| arg.known() == Some(0)) =>
+        {
+            let other = if flushes { flush(args[1 - zero]) } else { args[1 - zero] };
+            other.feq(0.0).select(0, other)
+        }
         Alu::FAdd if flushes => flush(flush(x).fadd(flush(args[1]))),
         Alu::FMad32 => x.fmul(args[1]).fadd(args[2]),
         Alu::Shl | Alu::Shr | Alu::Sar => x.apply(Op::Alu(alu), x.ty, &[x.id, (args[1] & (x.width() - 1)).id]),

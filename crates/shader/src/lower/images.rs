@@ -186,7 +186,7 @@ fn fit_operation(target: &Target<'_>, texture: &mut Texture, args: &mut Argument
     }
     if !quads && matches!(texture.lod, Lod::Implicit | Lod::Bias) {
         (texture.lod, texture.clamp) = (Lod::Explicit, false);
-        args[arg::LOD] = args[arg::CLAMP];
+        args[arg::LOD] = args[arg::LOD].fmax(args[arg::CLAMP]);
     }
     if texture.clamp && !target.features.min_lod {
         target.warn("a sample's least level is ignored");

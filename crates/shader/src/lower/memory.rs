@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use setebos_rdna2::execute::access as perform;
 use setebos_rdna2::micro::{Access, AccessKind, Atomic, Space, Val};
 
+use super::vertex::far_corner;
 use super::{Target, push_constant};
 use crate::Stage;
 use crate::ir::{Builder, Input, Op, Type};
@@ -176,7 +177,8 @@ impl<'m> Lowering<'_, 'm> {
                 }
                 _ => dword(kind, active, index, part.data)[0],
             };
-            [address.ult(size).select(result, 0); 4]
+            let is_corner = space == Space::Lds && bytes >= 4 && matches!(self.target.stage, Stage::Vertex(_));
+            [address.ult(size).select(result, if is_corner { far_corner(address) } else { address.word(0) }); 4]
         })
     }
 }

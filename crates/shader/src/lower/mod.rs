@@ -14,6 +14,8 @@ use std::mem::offset_of;
 
 use setebos_rdna2::micro::{AccessKind, Space, Val};
 
+pub(crate) use vertex::FAR_CORNERS;
+
 use crate::ir::{Builder, Function, Input, Op, Type, rewrite};
 use crate::layout::PushConstants;
 use crate::limits::{self, MAX_NODES};

@@ -89,9 +89,7 @@ pub(super) fn export<'m>(
     if export.valid_mask {
         builder.op(Op::Demote, Type::Void, &[!args[0]]);
     }
-    let write = |output, component: u8, value| {
-        builder.op(Op::Output(output, component), Type::Void, &[args[0], value])
-    };
+    let write = |output, component: u8, value| builder.op(Op::Output(output, component), Type::Void, &[args[0], value]);
     let data = [args[1], args[2], args[3], args[4]];
     if export.target == 8 {
         let [depth, stencil, mask] =

@@ -12,6 +12,17 @@ const USE_VIEWPORT: u32 = 19;
 /// This and the next two say which position exports follow the first: miscellany, and two of distances.
 const MISC_VECTOR: u32 = 21;
 
+/// The numbers of the other two vertices of the primitive that a vertex's wave has.
+///
+/// A shader that culls reads their positions from LDS, at their numbers times some stride. They lie beyond its end,
+/// and read as opposite infinities, so that no sound test can reject the primitive. The host then does the culling.
+pub(crate) const FAR_CORNERS: [u32; 2] = [0x800, 0xffff];
+
+/// What a dword beyond the end of a vertex's LDS holds. This tells the corners apart for strides of 12 to 256 bytes.
+pub(super) fn far_corner(address: Val<'_>) -> Val<'_> {
+    address.ult(FAR_CORNERS[0] * 320).select(f64::INFINITY, f64::NEG_INFINITY)
+}
+
 pub(super) fn export<'m>(builder: &'m Builder, stage: &VertexStage, export: Export, args: &[Val<'m>]) -> Val<'m> {
     let (active, control) = (args[0], stage.vs_out_cntl);
     let write =

@@ -66,7 +66,11 @@ impl Hazards {
 /// Whether one wave of a group may end while another has a barrier still to meet: whether they may part at a branch
 /// from which one way leads to a barrier and the other does not.
 pub(crate) fn waves_may_skip_barriers(function: &Function) -> bool {
-    let mut pending: Vec<_> = function.values().filter(|&value| function[value].op == Op::Barrier).map(|value| function[value].block()).collect();
+    let mut pending: Vec<_> = function
+        .values()
+        .filter(|&value| function[value].op == Op::Barrier)
+        .map(|value| function[value].block())
+        .collect();
     if pending.is_empty() {
         return false;
     }
@@ -81,7 +85,8 @@ pub(crate) fn waves_may_skip_barriers(function: &Function) -> bool {
         function[value].varying || op == Op::Input(Input::WaveInGroup) || args.iter().any(|&arg| differs[arg])
     });
     function.blocks.iter().any(|block| {
-        let parts = block.exit.condition().is_some_and(|condition| differs.as_ref().is_none_or(|differs| differs[condition]));
+        let parts =
+            block.exit.condition().is_some_and(|condition| differs.as_ref().is_none_or(|differs| differs[condition]));
         parts && block.exit.targets().filter(|&target| meets[target]).count() == 1
     })
 }

@@ -56,7 +56,8 @@ pub(crate) fn check_independence(function: &Function, quads: bool) -> Result<Ind
         // A region that no branch starts, and that has every block.
         let (start, values) = (function.blocks.len(), function.live_values());
         let region_of = vec![start; start];
-        if !Region::new(function, &region_of, start, launched, &values, &mut analysis.within).confines_effects(&values) {
+        if !Region::new(function, &region_of, start, launched, &values, &mut analysis.within).confines_effects(&values)
+        {
             return Err("lanes without a thread are turned on");
         }
     }
@@ -186,13 +187,19 @@ impl Analysis<'_> {
         // A waterfall's branch is in the innermost loop around its read, so it is met before any other.
         let repeats = self.region_of[branch] == branch;
         let waterfall = repeats && blocks.iter().fold(false, |any, block| self.waterfalls.remove(block) | any);
-        let values: Vec<_> = blocks.iter().flat_map(|&block| function.blocks[block].values()).filter(|&value| self.live[value]).collect();
+        let values: Vec<_> = blocks
+            .iter()
+            .flat_map(|&block| function.blocks[block].values())
+            .filter(|&value| self.live[value])
+            .collect();
         self.budget = self.budget.checked_sub(values.len()).ok_or("its votes nest too deeply to analyse")?;
         if values.iter().any(|&value| function[value].op == Op::Barrier) {
             return Err("a barrier depends on a vote");
         }
         let counts_turns = |&value: &Value| {
-            function[value].op == Op::Phi && !function[value].varying && function.is_loop_header(function[value].block())
+            function[value].op == Op::Phi
+                && !function[value].varying
+                && function.is_loop_header(function[value].block())
         };
         if waterfall && values.iter().any(counts_turns) {
             return Err("a waterfall loop counts its turns");
@@ -202,7 +209,8 @@ impl Analysis<'_> {
         if !region.confines_effects(&values) {
             return Err("a vote does more than skip work");
         }
-        let escapes = |value: &&Value| self.uses.get(value).is_some_and(|uses| uses.iter().any(|&block| !region.contains(block)));
+        let escapes =
+            |value: &&Value| self.uses.get(value).is_some_and(|uses| uses.iter().any(|&block| !region.contains(block)));
         let joined = function.blocks.get(join).into_iter().flat_map(|block| block.values());
         let mut joined = joined.filter(|&value| self.live[value] && function[value].op == Op::Phi);
         if !values.iter().filter(escapes).all(|&value| region.preserves(vec![value], &mut self.budget))

@@ -69,7 +69,8 @@ impl<'a> Region<'a> {
     fn lies_within(&self, value: Value, at: BlockId, depth: u32) -> bool {
         let (node, has_branch) = (&self.function[value], self.branch < self.function.blocks.len());
         // In a loop, what was made before the branch is seen after it as it was, not as the next turn makes it.
-        let earlier = !self.makes(value) || has_branch && at > self.branch && self.function.dominators.contains(node.block(), self.branch);
+        let earlier = !self.makes(value)
+            || has_branch && at > self.branch && self.function.dominators.contains(node.block(), self.branch);
         match node.op {
             Op::Const(0) | Op::Undef => true,
             _ if !earlier => self.within[value],
@@ -86,7 +87,9 @@ impl<'a> Region<'a> {
             (Op::Alu(Alu::Or | Alu::Xor), args) | (Op::Alu(Alu::Select), [_, args @ ..]) => args.iter().all(within),
             // Whole quads are kept together where that matters.
             (Op::QuadVote, args) => args.iter().all(within),
-            (Op::Phi, _) => self.incoming(value).all(|(from, arg)| self.lies_within(arg, if from == self.branch { JUST_AFTER } else { from }, depth)),
+            (Op::Phi, _) => self
+                .incoming(value)
+                .all(|(from, arg)| self.lies_within(arg, if from == self.branch { JUST_AFTER } else { from }, depth)),
             _ => false,
         }
     }
@@ -122,12 +125,21 @@ impl<'a> Region<'a> {
                 (Op::Undef, _) => {}
                 _ if function[value].ty == Type::Bool && self.lies_within(value, at, DEPTH) => _ = sources.insert(None),
                 (Op::Wave(Wave::Merge), &[active, _, old]) if self.is_off(active, value) => pending.push(old),
-                (Op::Alu(Alu::Or | Alu::Xor), &[a, b]) if function[a].ty == Type::Bool && self.is_off(a, value) => pending.push(b),
-                (Op::Alu(Alu::Or | Alu::Xor), &[a, b]) if function[a].ty == Type::Bool && self.is_off(b, value) => pending.push(a),
-                (Op::Alu(Alu::And), &[a, b]) if function[a].ty == Type::Bool && negates_off(a, value) => pending.push(b),
-                (Op::Alu(Alu::And), &[a, b]) if function[a].ty == Type::Bool && negates_off(b, value) => pending.push(a),
+                (Op::Alu(Alu::Or | Alu::Xor), &[a, b]) if function[a].ty == Type::Bool && self.is_off(a, value) => {
+                    pending.push(b)
+                }
+                (Op::Alu(Alu::Or | Alu::Xor), &[a, b]) if function[a].ty == Type::Bool && self.is_off(b, value) => {
+                    pending.push(a)
+                }
+                (Op::Alu(Alu::And), &[a, b]) if function[a].ty == Type::Bool && negates_off(a, value) => {
+                    pending.push(b)
+                }
+                (Op::Alu(Alu::And), &[a, b]) if function[a].ty == Type::Bool && negates_off(b, value) => {
+                    pending.push(a)
+                }
                 (Op::Phi, _) if self.makes(value) => {
-                    carried |= self.contains(self.branch) && function.dominators.contains(function[value].block(), self.branch);
+                    carried |= self.contains(self.branch)
+                        && function.dominators.contains(function[value].block(), self.branch);
                     pending.extend(self.incoming(value).map(|(_, arg)| arg));
                 }
                 _ if self.is_invariant(value, DEPTH) => _ = sources.insert(Some(value)),
@@ -140,6 +152,7 @@ impl<'a> Region<'a> {
     /// Whether a value is the same whenever a lane leaves.
     fn is_invariant(&self, value: Value, depth: u32) -> bool {
         let (op, args) = self.function.parts(value);
-        !self.makes(value) || depth > 0 && op.is_pure() && op != Op::Vote && args.iter().all(|&arg| self.is_invariant(arg, depth - 1))
+        !self.makes(value)
+            || depth > 0 && op.is_pure() && op != Op::Vote && args.iter().all(|&arg| self.is_invariant(arg, depth - 1))
     }
 }

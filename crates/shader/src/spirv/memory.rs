@@ -176,7 +176,8 @@ impl Emitter<'_> {
         self.writer.statement(Spv::LoopMerge, &[merge, latch, 0]);
         self.writer.flow_to(latch);
         self.memory_operation(Op::Barrier, Type::Void, &[], 0);
-        let [scope, relaxed, all] = [Scope::Workgroup as u32, 0, self.workgroup_size()].map(|word| self.writer.word(word));
+        let [scope, relaxed, all] =
+            [Scope::Workgroup as u32, 0, self.workgroup_size()].map(|word| self.writer.word(word));
         let ended = self.writer.make(Spv::AtomicLoad, Scalar::U32, &[count, scope, relaxed]);
         let done = self.writer.make(Spv::IEqual, Scalar::Bool, &[ended, all]);
         self.writer.statement(Spv::BranchConditional, &[done, merge, top]);

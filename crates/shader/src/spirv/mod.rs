@@ -273,7 +273,8 @@ impl Emitter<'_> {
 
     fn workgroup_size(&self) -> u32 {
         let Stage::Compute(compute) = self.target.stage else { return 1 };
-        self.subgroup.map_or(compute.thread_count(), |size| compute.thread_count().div_ceil(self.function.lanes()) * size)
+        self.subgroup
+            .map_or(compute.thread_count(), |size| compute.thread_count().div_ceil(self.function.lanes()) * size)
     }
 
     fn declare_modes(&mut self) -> ExecutionModel {

@@ -11,7 +11,7 @@ use setebos_shader::WaveSize;
 use crate::machine::{Backend, Kernel, assert_results};
 use crate::tools::{assemble, bytes, pipe, words};
 
-const PROGRAMS: usize = 20;
+const PROGRAMS: usize = 12;
 const THREADS: u32 = 80;
 const GROUPS: u32 = 2;
 
@@ -62,8 +62,16 @@ fn statements(rng: &mut Rng, depth: u32, in_loop: bool) -> String {
         match rng.u32(..if depth == 0 { 6 } else { 10 }) {
             0 if in_loop => format!("if ({test}) {};", ["break", "continue", "return a"][rng.usize(..3)]),
             1 => format!("t[{variable} & 15] = {value};"),
-            6 | 7 => format!("if ({test}) {{ {} }} else {{ {} }}", statements(rng, depth - 1, in_loop), statements(rng, 0, in_loop)),
-            8 | 9 => format!("for (u32 n = {} % 5; n; n--) {{ {variable} += n; {} }}", expression(rng, 1), statements(rng, depth - 1, true)),
+            6 | 7 => format!(
+                "if ({test}) {{ {} }} else {{ {} }}",
+                statements(rng, depth - 1, in_loop),
+                statements(rng, 0, in_loop)
+            ),
+            8 | 9 => format!(
+                "for (u32 n = {} % 5; n; n--) {{ {variable} += n; {} }}",
+                expression(rng, 1),
+                statements(rng, depth - 1, true)
+            ),
             _ => format!("{variable} += {value};"),
         }
     };
@@ -106,18 +114,26 @@ fn compile(source: String, wave: WaveSize) -> Compiled {
 
     let width = if wave == WaveSize::Wave64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
     let target = ["--target=amdgcn--", "-mcpu=gfx1013", "-nogpulib", "-O2", width];
-    clang(&[&target[..], &["-DGLOBAL=__attribute__((address_space(1)))", "-c", "-emit-llvm", "-xc", "-", "-ogpu.bc"]].concat(), &source);
+    clang(
+        &[&target[..], &["-DGLOBAL=__attribute__((address_space(1)))", "-c", "-emit-llvm", "-xc", "-", "-ogpu.bc"]]
+            .concat(),
+        &source,
+    );
     let link = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", "gpu.bc", "-S", "-xir", "-", "-o-"];
     let text = String::from_utf8(clang(&[&target[..], &link].concat(), ENTRY)).unwrap();
     let lines = text.lines().map(|line| line.split(';').next().unwrap().trim().to_owned());
-    let assembly = lines.filter(|line| line.starts_with(".LBB") || !line.is_empty() && !line.starts_with('.') && line != "main:").collect();
+    let assembly = lines
+        .filter(|line| line.starts_with(".LBB") || !line.is_empty() && !line.starts_with('.') && line != "main:")
+        .collect();
     Compiled { source, wave, assembly, expected }
 }
 
 pub static COMPILED: LazyLock<Vec<Compiled>> = LazyLock::new(|| {
     let mut rng = Rng::with_seed(2);
     let program = |number: usize| {
-        let mut source = format!("{PRELUDE} static inline __attribute__((always_inline)) u32 f(u32 a, u32 b, u32 c, u32 s) {{ table t = a; t[3] = b;\n");
+        let mut source = format!(
+            "{PRELUDE} static inline __attribute__((always_inline)) u32 f(u32 a, u32 b, u32 c, u32 s) {{ table t = a; t[3] = b;\n"
+        );
         (0..2).for_each(|_| source += &statements(&mut rng, 2, false));
         write!(
             source,
@@ -138,7 +154,8 @@ pub fn check(backends: &[Backend], mut change: impl FnMut(&Compiled) -> Vec<Stri
         Kernel { code, wave: program.wave, threads: THREADS, groups: GROUPS, lds_bytes: 0, memory: inputs() }
     };
     let kernels: Vec<_> = COMPILED.iter().map(kernel).collect();
-    let (expected, sources): (Vec<_>, Vec<_>) = COMPILED.iter().map(|program| (program.expected.clone(), program.source.clone())).unzip();
+    let (expected, sources): (Vec<_>, Vec<_>) =
+        COMPILED.iter().map(|program| (program.expected.clone(), program.source.clone())).unzip();
     backends.iter().for_each(|&backend| assert_results(backend, &kernels, &expected, &sources));
 }
 

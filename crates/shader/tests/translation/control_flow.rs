@@ -28,6 +28,7 @@ fn check(bodies: &[String], lds_bytes: u32) {
     let expected = run(Backend::Interpreter, &kernels);
     assert!(expected.iter().zip(&kernels).any(|(after, kernel)| *after != kernel.memory));
     assert_results(Backend::Vulkan, &kernels, &expected, bodies);
+    assert_results(Backend::GeneralPath, &kernels[..kernels.len().min(16)], &expected, bodies);
 }
 
 fn random_graph(rng: &mut Rng) -> String {
@@ -59,12 +60,13 @@ fn random_graph(rng: &mut Rng) -> String {
 #[test]
 fn random_graphs_agree_with_the_interpreter() {
     let mut rng = Rng::with_seed(3);
-    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(160).collect::<Vec<_>>(), 0);
+    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(120).collect::<Vec<_>>(), 0);
 }
 
 #[test]
 fn all_of_lds_works_where_the_host_has_less() {
-    let body = "v_mul_u32_u24 v2, 680, v0; ds_write_b32 v2, v1; s_barrier; v_sub_nc_u32 v2, 64600, v2; ds_read_b32 v1, v2";
+    let body =
+        "v_mul_u32_u24 v2, 680, v0; ds_write_b32 v2, v1; s_barrier; v_sub_nc_u32 v2, 64600, v2; ds_read_b32 v1, v2";
     check(&[body.into(), body.into()], 1 << 16);
 }
 

@@ -38,7 +38,8 @@ pub enum Backend {
 
 impl Kernel {
     fn commands(&self) -> Vec<u32> {
-        let packet = |opcode: u32, body: &[u32]| [&[3 << 30 | (body.len() as u32 - 1) << 16 | opcode << 8 | 2], body].concat();
+        let packet =
+            |opcode: u32, body: &[u32]| [&[3 << 30 | (body.len() as u32 - 1) << 16 | opcode << 8 | 2], body].concat();
         let (low, high, wave32) = (DATA as u32, (DATA >> 32) as u32, self.wave == WaveSize::Wave32);
         let rsrc2 = 1 | 6 << 1 | 1 << 7 | self.lds_bytes.div_ceil(512) << 15;
         let registers: [&[u32]; 5] = [
@@ -53,7 +54,9 @@ impl Kernel {
     }
 
     fn steps(&self) -> Vec<Step> {
-        let map = |address, dwords: usize| Step::Map(Region { address: GuestAddr(address), size: (4 * dwords as u64).next_multiple_of(0x4000) });
+        let map = |address, dwords: usize| {
+            Step::Map(Region { address: GuestAddr(address), size: (4 * dwords as u64).next_multiple_of(0x4000) })
+        };
         let write = |address, words: &[u32]| Step::Write { address: GuestAddr(address), data: bytes(words) };
         let (commands, data) = (self.commands(), bytes(&self.memory));
         vec![
@@ -63,7 +66,14 @@ impl Kernel {
             write(CODE, &self.code),
             write(DATA, &self.memory),
             Step::Submit { queue: QueueId::Graphics, address: GuestAddr(COMMANDS), dwords: commands.len() as u32 },
-            Step::Expect(Expect { address: GuestAddr(DATA), element: ElementType::U32, data, tolerance: 0.0, ulps: 0, outliers: 0 }),
+            Step::Expect(Expect {
+                address: GuestAddr(DATA),
+                element: ElementType::U32,
+                data,
+                tolerance: 0.0,
+                ulps: 0,
+                outliers: 0,
+            }),
         ]
     }
 }
@@ -93,7 +103,10 @@ pub fn run(backend: Backend, kernels: &[Kernel]) -> Vec<Vec<u32>> {
 pub fn assert_results(backend: Backend, kernels: &[Kernel], expected: &[Vec<u32>], sources: &[String]) {
     for (number, (found, expected)) in run(backend, kernels).iter().zip(expected).enumerate() {
         if let Some(at) = found.iter().zip(expected).position(|(found, expected)| found != expected) {
-            panic!("{}\nkernel {number} on {backend:?}: dword {at} is {:#x}, not {:#x}", sources[number], found[at], expected[at]);
+            panic!(
+                "{}\nkernel {number} on {backend:?}: dword {at} is {:#x}, not {:#x}",
+                sources[number], found[at], expected[at]
+            );
         }
     }
 }

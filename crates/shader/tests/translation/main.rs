@@ -2,6 +2,7 @@
 
 mod c_programs;
 mod control_flow;
+mod images;
 mod machine;
 mod modules;
 mod mutations;

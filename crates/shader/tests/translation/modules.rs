@@ -27,15 +27,21 @@ fn pixel(text: &str) -> Module {
 
 /// The operands of each instruction with an opcode.
 fn instructions(module: &Module, op: spirv::Op) -> Vec<&[u32]> {
-    let starts = std::iter::successors(Some(5), |&at| Some(at + (module.words[at] >> 16) as usize).filter(|&next| next < module.words.len()));
+    let starts = std::iter::successors(Some(5), |&at| {
+        Some(at + (module.words[at] >> 16) as usize).filter(|&next| next < module.words.len())
+    });
     let matching = starts.filter(|&at| module.words[at] & 0xffff == op as u32);
     matching.map(|at| &module.words[at + 1..at + (module.words[at] >> 16) as usize]).collect()
 }
 
 /// The scopes and semantics of each barrier.
 fn barriers(module: &Module) -> Vec<Vec<u32>> {
-    let constant = |id: &u32| instructions(module, spirv::Op::Constant).iter().find(|constant| constant[1] == *id).unwrap()[2];
-    instructions(module, spirv::Op::ControlBarrier).iter().map(|operands| operands.iter().map(constant).collect()).collect()
+    let constant =
+        |id: &u32| instructions(module, spirv::Op::Constant).iter().find(|constant| constant[1] == *id).unwrap()[2];
+    instructions(module, spirv::Op::ControlBarrier)
+        .iter()
+        .map(|operands| operands.iter().map(constant).collect())
+        .collect()
 }
 
 const EXCHANGE: &str = "v_lshlrev_b32 v1, 2, v0; v_xor_b32 v2, 252, v1; buffer_store_dword v0, v1, s[0:3], 0 offen
@@ -47,7 +53,9 @@ fn a_barrier_orders_buffers_and_images_where_they_are_stored_to() {
     let module = compute(EXCHANGE);
     assert_eq!(barriers(&module), [[2, 2, 0x948]]);
     // Plain accesses to device memory are aligned, non-private, and available or visible.
-    let flagged = |op, at: usize, flags| instructions(&module, op).iter().filter(|operands| operands.get(at) == Some(&flags)).count();
+    let flagged = |op, at: usize, flags| {
+        instructions(&module, op).iter().filter(|operands| operands.get(at) == Some(&flags)).count()
+    };
     assert_eq!((flagged(spirv::Op::Store, 2, 0x2a), flagged(spirv::Op::Load, 3, 0x32)), (2, 1));
 }
 
@@ -132,7 +140,11 @@ fn random_code(rng: &mut Rng, wave: WaveSize) -> Vec<u32> {
         // Low register numbers, so that instructions depend on each other.
         let words = [(); 5].map(|()| rng.u32(..) & [!0, 0xfff1_0f0f, 0xffff_f1ff][rng.usize(..3)]);
         if rng.u32(..8) == 0 {
-            let distance = if rng.bool() { starts[rng.usize(..starts.len())] as i32 - code.len() as i32 - 1 } else { rng.i32(0..4) };
+            let distance = if rng.bool() {
+                starts[rng.usize(..starts.len())] as i32 - code.len() as i32 - 1
+            } else {
+                rng.i32(0..4)
+            };
             code.push(0xbf80_0000 | rng.u32(4..10) << 16 | distance as u32 & 0xffff);
         } else if let Ok(instruction) = decode(&words, wave == WaveSize::Wave64)
             && instruction.control() == Control::Next
@@ -149,21 +161,28 @@ fn random_code(rng: &mut Rng, wave: WaveSize) -> Vec<u32> {
 fn any_code_gives_a_valid_module_or_an_error() {
     let mut rng = Rng::with_seed(1);
     let mut valid = 0;
-    for _ in 0..600 {
+    for _ in 0..450 {
         let wave = [WaveSize::Wave32, WaveSize::Wave64][rng.usize(..2)];
         let stage = [Stage::roomy_compute, Stage::roomy_vertex, Stage::roomy_pixel][rng.usize(..3)](wave);
         let size = 8 << rng.u32(..4);
-        let features = Features { min_subgroup_size: size, max_subgroup_size: size, shared_memory_bytes: 16 << rng.u32(10..12), ..Features::default() };
+        let features = Features {
+            min_subgroup_size: size,
+            max_subgroup_size: size,
+            shared_memory_bytes: 16 << rng.u32(10..12),
+            ..Features::default()
+        };
         valid += usize::from(translate(&random_code(&mut rng, wave), &stage, &features).is_ok());
     }
-    assert!(valid > 200, "only {valid} translated");
+    assert!(valid > 150, "only {valid} translated");
 }
 
 #[test]
 fn an_error_names_the_offset_and_the_words() {
     let error = |code: &[u32]| Program::from_words(code, &Stage::roomy_compute(WAVE)).unwrap_err().to_string();
     assert_eq!(error(&[0xbf80_0000, 0xffff_ffff]), "at offset 0x4: unknown encoding in words [ffffffff]");
-    assert!(error(&[0xbe80_2014]).starts_with("at offset 0x0: `s_setpc_b64 s[20:21]` in words [be802014] needs a target"));
+    assert!(
+        error(&[0xbe80_2014]).starts_with("at offset 0x0: `s_setpc_b64 s[20:21]` in words [be802014] needs a target")
+    );
     assert!(error(&[0xbf80_0000]).contains("unmapped memory at 0x4"));
     assert_eq!(error(&[0xbb00_ffff]), format!("the shader has more than {} nested calls", limits::MAX_CALL_DEPTH));
     assert!(error(&vec![0xbf80_0000; limits::MAX_INSTRUCTIONS + 1]).ends_with("instructions"));

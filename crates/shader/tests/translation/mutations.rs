@@ -10,7 +10,8 @@ fn rename(line: &str) -> String {
     const SHIFT: u32 = 13;
     let shift = |number: &str| number.parse::<u32>().map_or(number.to_owned(), |number| (number + SHIFT).to_string());
     let word = |word: &str| {
-        let end = word.find(|letter: char| !letter.is_ascii_alphanumeric() && !"[:]_".contains(letter)).unwrap_or(word.len());
+        let end =
+            word.find(|letter: char| !letter.is_ascii_alphanumeric() && !"[:]_".contains(letter)).unwrap_or(word.len());
         let renamed = match word[..end].strip_prefix('v') {
             Some(range) if range.starts_with('[') => {
                 format!("v[{}]", range.trim_matches(['[', ']']).split(':').map(shift).collect::<Vec<_>>().join(":"))
@@ -25,7 +26,8 @@ fn rename(line: &str) -> String {
 
 /// Cuts the code into pieces that each end by jumping to the next, and shuffles them.
 fn reorder(lines: Vec<String>, rng: &mut Rng) -> Vec<String> {
-    let piece = |(number, lines): (usize, &[String])| format!("p{number}: {}; s_branch p{}", lines.join(";"), number + 1);
+    let piece =
+        |(number, lines): (usize, &[String])| format!("p{number}: {}; s_branch p{}", lines.join(";"), number + 1);
     let mut pieces: Vec<_> = lines.chunks(9).enumerate().map(piece).collect();
     pieces.push(format!("p{}: s_endpgm", pieces.len()));
     rng.shuffle(&mut pieces);
@@ -45,7 +47,7 @@ const DETOURS: [&str; 4] = [
 #[test]
 fn mutated_programs_give_native_results() {
     let mut rng = Rng::with_seed(4);
-    check(&[Backend::GeneralPath], |program| {
+    check(&[Backend::Vulkan], |program| {
         let mut lines = vec!["v_mov_b32 v13, v0".to_owned()];
         for line in &program.assembly {
             lines.push(rename(line));

@@ -6,7 +6,9 @@
 
 use fastrand::Rng;
 use setebos_rdna2::micro::{AccessKind, Atomic};
-use setebos_rdna2::opcode::{DataShare, ImageForm, Kind, Meaning, ScalarForm, ScalarMemory, Signature, Transfer, VectorForm};
+use setebos_rdna2::opcode::{
+    DataShare, ImageForm, Kind, Meaning, ScalarForm, ScalarMemory, Signature, Transfer, VectorForm,
+};
 use setebos_rdna2::{Family, Opcode};
 
 /// How two results may differ.
@@ -31,10 +33,13 @@ pub struct Case {
 
 /// Gives `None` for an opcode whose results cannot be compared in a compute shader. `modified` asks for modifiers.
 pub fn case(opcode: &'static Opcode, rng: &mut Rng, modified: bool) -> Option<Case> {
-    let mut case = Case { opcode, before: String::new(), words: Vec::new(), after: String::new(), vectors: 0, slack: Slack::None };
+    let mut case =
+        Case { opcode, before: String::new(), words: Vec::new(), after: String::new(), vectors: 0, slack: Slack::None };
     match opcode.meaning {
         _ if opcode.is_privileged() => return None,
-        Meaning::Export | Meaning::Vector(VectorForm::Interpolate(_), ..) | Meaning::ScalarMemory(ScalarMemory::Clock) => return None,
+        Meaning::Export
+        | Meaning::Vector(VectorForm::Interpolate(_), ..)
+        | Meaning::ScalarMemory(ScalarMemory::Clock) => return None,
         Meaning::Scalar(form, ..) => case.scalar(form, rng),
         Meaning::Vector(form, signature, _) => case.vector(form, signature, rng, modified),
         Meaning::ScalarMemory(meaning) => case.scalar_memory(meaning),
@@ -45,7 +50,13 @@ pub fn case(opcode: &'static Opcode, rng: &mut Rng, modified: bool) -> Option<Ca
             case.before = "s_lshr_b64 s[48:49], s[44:45], 8; s_or_b32 s49, s49, 0x83000000; s_mov_b32 s50, 63; s_mov_b32 s51, 0x1000000".into();
             case.before += "; v_and_b32 v22, 0x1ff, v0; v_mov_b32 v23, 0";
             let listed = if pointer == 2 { 0x0302_0117 } else { 0x0302_010b };
-            case.words = vec![0xf000_9f07 | (case.number() & 127) << 18, 22 | 12 << 8 | 12 << 16, listed, 0x0706_0504, 0x000a_0908];
+            case.words = vec![
+                0xf000_9f07 | (case.number() & 127) << 18,
+                22 | 12 << 8 | 12 << 16,
+                listed,
+                0x0706_0504,
+                0x000a_0908,
+            ];
             (case.vectors, case.slack) = (4, Slack::AnyNan);
         }
     }
@@ -97,7 +108,9 @@ impl Case {
         let rough = ["rcp", "rsq", "sqrt", "exp_f", "log", "sin", "cos"].iter().any(|part| name[2..].starts_with(part));
         self.vectors = signature.result.map_or(0, Kind::dwords);
         self.slack = match signature.result {
-            Some(kind @ (Kind::F16 | Kind::F32 | Kind::F64)) => Slack::Float(if kind == Kind::F16 { 16 } else { 32 * kind.dwords() }, 2 * u64::from(rough)),
+            Some(kind @ (Kind::F16 | Kind::F32 | Kind::F64)) => {
+                Slack::Float(if kind == Kind::F16 { 16 } else { 32 * kind.dwords() }, 2 * u64::from(rough))
+            }
             _ if name.contains("pkrtz") => Slack::Float(16, 0),
             _ => Slack::None,
         };
@@ -111,23 +124,33 @@ impl Case {
             _ if form.reads_mask() => src[2] = 24,
             _ => {}
         }
-        let long = self.opcode.encodings().find(|(family, _)| *family == Family::Vop3).map(|(_, number)| u32::from(number));
+        let long =
+            self.opcode.encodings().find(|(family, _)| *family == Family::Vop3).map(|(_, number)| u32::from(number));
         let narrow = signature.sources.into_iter().chain([signature.result]).flatten().all(|kind| kind.dwords() == 1);
-        let extensible = family < Family::Vop3 && long.is_some() && narrow && !matches!(form, VectorForm::Relative(_) | VectorForm::Nop);
+        let extensible = family < Family::Vop3
+            && long.is_some()
+            && narrow
+            && !matches!(form, VectorForm::Relative(_) | VectorForm::Nop);
         let (choice, mut random) = (rng.u32(..4), rng.fork());
         let mut bits = |mask: u32| if modified { random.u32(..) & random.u32(..) & mask } else { 0 };
         if family == Family::Vop3p {
-            self.words = vec![0xcc00_4000 ^ bits(0xff00) | self.number() << 16 | dst, 3 << 27 ^ bits(31 << 27) | src[0] | src[1] << 9 | src[2] << 18];
-        } else if let Some(number) = long.filter(|_| family == Family::Vop3 || modified && (choice < 2 || !extensible)) {
+            self.words = vec![
+                0xcc00_4000 ^ bits(0xff00) | self.number() << 16 | dst,
+                3 << 27 ^ bits(31 << 27) | src[0] | src[1] << 9 | src[2] << 18,
+            ];
+        } else if let Some(number) = long.filter(|_| family == Family::Vop3 || modified && (choice < 2 || !extensible))
+        {
             let first = if form.writes_mask() { 106 << 8 | bits(0x8000) } else { bits(0xff00) };
             if modified && choice == 0 && form == VectorForm::Plain {
                 src[0] = [16, 129, 193, 242, 248][rng.usize(..5)];
             }
-            self.words = vec![0xd400_0000 | number << 16 | first | dst, bits(7 << 29) | src[0] | src[1] << 9 | src[2] << 18];
+            self.words =
+                vec![0xd400_0000 | number << 16 | first | dst, bits(7 << 29) | src[0] | src[1] << 9 | src[2] << 18];
         } else {
             let selects = rng.u32(..7) << 16 | if family == Family::Vop1 { 0 } else { rng.u32(..7) << 24 };
             let place = if self.slack == Slack::None { rng.u32(..7) << 8 | rng.u32(..3) << 11 } else { 6 << 8 };
-            let control = [rng.u32(..0x100), rng.u32(0x101..0x130), 0x140, 0x141, rng.u32(0x150..0x170)][rng.usize(..5)];
+            let control =
+                [rng.u32(..0x100), rng.u32(0x101..0x130), 0x140, 0x141, rng.u32(0x150..0x170)][rng.usize(..5)];
             let (source, extra) = match (modified && extensible, choice, form) {
                 (_, _, VectorForm::Literal(_)) => (src[0], Some(0x3fc0_4248)),
                 (true, 2, _) => (249, Some(selects | place | bits(0x3838_2000))),
@@ -165,14 +188,22 @@ impl Case {
             _ => {}
         }
         // Groups share GDS, so there each has a part of its own.
-        let gds = gds && matches!(meaning, DataShare::Single { .. } | DataShare::Counter(_)) || meaning == DataShare::OrderedCount;
+        let gds = gds && matches!(meaning, DataShare::Single { .. } | DataShare::Counter(_))
+            || meaning == DataShare::OrderedCount;
         let flag = if gds { "gds" } else { "" };
-        self.before = format!("s_lshl_b32 m0, {}, 27; ds_write_b128 v21, v[0:3] {flag}; ds_write_b128 v21, v[8:11] offset:16 {flag}", if gds { "s6" } else { "0" });
+        self.before = format!(
+            "s_lshl_b32 m0, {}, 27; ds_write_b128 v21, v[0:3] {flag}; ds_write_b128 v21, v[8:11] offset:16 {flag}",
+            if gds { "s6" } else { "0" }
+        );
         self.before = format!("s_mov_b64 s[48:49], exec; s_mov_bW EXEC, -1; {}; s_mov_b64 exec, s[48:49]", self.before);
-        self.words = vec![0xd800_0000 | self.number() << 18 | u32::from(gds) << 17 | offset, address | 4 << 8 | 8 << 16 | 12 << 24];
+        self.words = vec![
+            0xd800_0000 | self.number() << 18 | u32::from(gds) << 17 | offset,
+            address | 4 << 8 | 8 << 16 | 12 << 24,
+        ];
         self.after = format!("ds_read_b128 v[16:19], v21 {flag}");
         self.vectors = 8;
-        if matches!(meaning, DataShare::Single { transfer, .. } | DataShare::FromMemory(transfer) if is_float(transfer.kind)) {
+        if matches!(meaning, DataShare::Single { transfer, .. } | DataShare::FromMemory(transfer) if is_float(transfer.kind))
+        {
             self.slack = Slack::AnyNan;
         }
     }
@@ -198,7 +229,9 @@ impl Case {
                 let selects: u32 = (0..4).map(|n| [0, 1, 4, 5, 6, 7, 4 + n, 4 + n][rng.usize(..8)] << (3 * n)).sum();
                 let (control, format) = (selects | rng.u32(1..78) << 12 | rng.u32(..2) << 28, rng.u32(1..78));
                 let unplanned = if modified { "s_lshr_b32 s52, s6, 20; s_add_u32 s51, s51, s52" } else { "" };
-                self.before = format!("s_mov_b32 s48, s44; s_or_b32 s49, s45, 32 << 16; s_movk_i32 s50, 500; s_mov_b32 s51, {control}; {unplanned}; v_lshrrev_b32 v22, 5, v20");
+                self.before = format!(
+                    "s_mov_b32 s48, s44; s_or_b32 s49, s45, 32 << 16; s_movk_i32 s50, 250; s_mov_b32 s51, {control}; {unplanned}; v_lshrrev_b32 v22, 5, v20"
+                );
                 let (first, high) = match family {
                     Family::Mubuf => (0xe000_0000 | number << 18, 0),
                     _ => (0xe800_0000 | (number & 7) << 16 | format << 19, number >> 3 << 21),

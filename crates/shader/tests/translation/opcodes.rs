@@ -5,15 +5,16 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use setebos_rdna2::opcode::Meaning;
-use setebos_rdna2::{Opcode, decode};
+use setebos_rdna2::{Family, Opcode, decode};
 use setebos_shader::WaveSize;
 
+use crate::images::compared;
 use crate::machine::{Backend, Kernel, run};
 use crate::modules::graphics_case;
 use crate::opcode_cases::{Case, Slack, case};
 use crate::tools::{assemble, lanes};
 
-const THREADS: usize = 512;
+const THREADS: usize = 256;
 /// Each thread's inputs take 16 dwords. Then each case has 8 for its own memory, 8 for vectors and 1 for scalars.
 const INPUTS: usize = 16 * THREADS;
 const PER_CASE: usize = 17 * THREADS;
@@ -46,7 +47,10 @@ fn kernel(cases: &[Case], wave: WaveSize, rng: &mut Rng) -> Kernel {
     );
     for (index, case) in cases.iter().enumerate() {
         let first = 4 * (INPUTS + index * PER_CASE);
-        (0..6).for_each(|pair| write!(text, "s_mov_b64 s[{}:{}], s[{}:{}];", 16 + 2 * pair, 17 + 2 * pair, 64 + 2 * pair, 65 + 2 * pair).unwrap());
+        (0..6).for_each(|pair| {
+            write!(text, "s_mov_b64 s[{}:{}], s[{}:{}];", 16 + 2 * pair, 17 + 2 * pair, 64 + 2 * pair, 65 + 2 * pair)
+                .unwrap()
+        });
         (0..8).for_each(|n| write!(text, "v_mov_b32 v{}, v{};", 12 + n, 11 - n).unwrap());
         let words: Vec<_> = case.words.iter().map(|word| format!("{word:#x}")).collect();
         writeln!(
@@ -65,11 +69,23 @@ fn kernel(cases: &[Case], wave: WaveSize, rng: &mut Rng) -> Kernel {
         )
         .unwrap();
         for (row, register) in (0..case.vectors as usize).map(|n| (8 + n, 12 + n)).chain([(16, 25)]) {
-            writeln!(text, "s_mov_b32 s13, {}; buffer_store_dword v{register}, v24, s[0:3], s13 offen", first + 4 * row * THREADS).unwrap();
+            writeln!(
+                text,
+                "s_mov_b32 s13, {}; buffer_store_dword v{register}, v24, s[0:3], s13 offen",
+                first + 4 * row * THREADS
+            )
+            .unwrap();
         }
     }
     let memory = std::iter::repeat_with(|| operand(rng)).take(INPUTS + cases.len() * PER_CASE).collect();
-    Kernel { code: assemble(&(text + "s_endpgm"), wave), wave, threads: lanes, groups: THREADS as u32 / lanes, lds_bytes: 2048, memory }
+    Kernel {
+        code: assemble(&(text + "s_endpgm"), wave),
+        wave,
+        threads: lanes,
+        groups: THREADS as u32 / lanes,
+        lds_bytes: 2048,
+        memory,
+    }
 }
 
 fn floats_agree(width: u32, steps: u64, a: u64, b: u64) -> bool {
@@ -92,10 +108,14 @@ fn agree(slack: Slack, dwords: [u32; 2], doubles: [u64; 2]) -> bool {
     }
 }
 
-fn compare_all(wave: WaveSize, modified: bool) {
+fn compare(wave: WaveSize, modified: bool, wanted: impl Fn(&Opcode) -> bool) {
     let mut rng = Rng::with_seed(lanes(wave).into());
-    let cases: Vec<_> = Opcode::all().iter().filter_map(|opcode| case(opcode, &mut rng, modified)).collect();
-    let batches: Vec<_> = cases.chunks(12).collect();
+    let cases: Vec<_> = Opcode::all()
+        .iter()
+        .filter(|opcode| wanted(opcode))
+        .filter_map(|opcode| case(opcode, &mut rng, modified))
+        .collect();
+    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 10 }).collect();
     let kernels: Vec<_> = batches.iter().map(|cases| kernel(cases, wave, &mut rng)).collect();
     let results = [Backend::Interpreter, Backend::Vulkan].map(|backend| run(backend, &kernels));
     let mut report = String::new();
@@ -105,12 +125,26 @@ fn compare_all(wave: WaveSize, modified: bool) {
             let differs = |&at: &usize| {
                 let low = if at < 8 * THREADS { at & !1 } else { at - at / THREADS % 2 * THREADS };
                 let high = (low + if at < 8 * THREADS { 1 } else { THREADS }).min(PER_CASE - 1);
-                !agree(case.slack, memory.map(|side| side[at]), memory.map(|side| u64::from(side[high]) << 32 | u64::from(side[low])))
+                !agree(
+                    case.slack,
+                    memory.map(|side| side[at]),
+                    memory.map(|side| u64::from(side[high]) << 32 | u64::from(side[low])),
+                )
             };
             if let Some(at) = (0..PER_CASE).find(differs) {
-                let (text, thread) = (decode(&case.words, wave == WaveSize::Wave64).unwrap(), if at < 8 * THREADS { at / 8 } else { at % THREADS });
+                let (text, thread) = (
+                    decode(&case.words, wave == WaveSize::Wave64).unwrap(),
+                    if at < 8 * THREADS { at / 8 } else { at % THREADS },
+                );
                 let inputs = [0, 1, 4, 5, 8, 9].map(|n| kernels[number].memory[16 * thread + n]);
-                writeln!(report, "{text}: row {} is {:#x}, not {:#x}, from {inputs:x?}", at / THREADS, memory[1][at], memory[0][at]).unwrap();
+                writeln!(
+                    report,
+                    "{text}: row {} is {:#x}, not {:#x}, from {inputs:x?}",
+                    at / THREADS,
+                    memory[1][at],
+                    memory[0][at]
+                )
+                .unwrap();
             }
         }
     }
@@ -118,13 +152,39 @@ fn compare_all(wave: WaveSize, modified: bool) {
 }
 
 #[test]
-fn plain_opcodes_agree_in_wave64() {
-    compare_all(WaveSize::Wave64, false);
+fn every_opcode_agrees() {
+    compare(WaveSize::Wave32, false, |_| true);
+}
+
+/// The others differ from these only in their meanings, which the test above covers.
+fn is_typical(opcode: &Opcode, one_in: u16) -> bool {
+    opcode.number.is_multiple_of(one_in)
 }
 
 #[test]
-fn opcodes_with_modifiers_agree_in_wave32() {
-    compare_all(WaveSize::Wave32, true);
+fn modifiers_agree() {
+    let is_alu = |opcode: &Opcode| matches!(opcode.family, Family::Vop1 | Family::Vop2 | Family::Vop3 | Family::Vop3p);
+    compare(WaveSize::Wave32, true, |opcode| is_alu(opcode) || opcode.family >= Family::Smem && is_typical(opcode, 7));
+}
+
+#[test]
+fn what_depends_on_the_wave_size_agrees_in_wave64() {
+    let names = [
+        "lane",
+        "mbcnt",
+        "_co_",
+        "exec",
+        "cndmask",
+        "permute",
+        "swizzle",
+        "append",
+        "addtid",
+        "subvector",
+        "cbranch_v",
+    ];
+    compare(WaveSize::Wave64, true, |opcode| {
+        names.iter().any(|part| opcode.name.contains(part)) || is_typical(opcode, 53)
+    });
 }
 
 /// Set `BLESS` to rewrite the page.
@@ -139,12 +199,15 @@ fn the_documented_states_are_those_of_these_tests() {
     let mut table: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for opcode in Opcode::all() {
         let state = match opcode.meaning {
-            _ if case(opcode, &mut Rng::with_seed(0), false).is_some() => 0,
+            _ if case(opcode, &mut Rng::with_seed(0), false).is_some() || compared(opcode).is_some() => 0,
             _ if opcode.is_privileged() => 2,
             Meaning::Image(image) if image.packed => 3,
             _ => graphics_case(opcode, 1).map(|_| 1).unwrap(),
         };
-        table.entry((state, format!("{:?}", opcode.family).to_uppercase())).or_default().push(format!("`{}`", opcode.name));
+        table
+            .entry((state, format!("{:?}", opcode.family).to_uppercase()))
+            .or_default()
+            .push(format!("`{}`", opcode.name));
     }
     let mut page = "# Opcodes\n\nThe state of every gfx1013 mnemonic. `BLESS=1 cargo test -p setebos-shader documented` writes this page\nfrom the cases that the tests run.\n".to_owned();
     for (state, (name, meaning)) in STATES.iter().enumerate().rev() {

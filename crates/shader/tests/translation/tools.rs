@@ -32,9 +32,17 @@ pub fn assemble(text: &str, wave: WaveSize) -> Vec<u32> {
     let text = text.replace(';', "\n").replace("_bW", width);
     let text = text.replace("EXEC", &format!("exec{suffix}")).replace("VCC", &format!("vcc{suffix}"));
     let mut assembler = Command::new("llvm-mc-19");
-    assembler.args(["-triple=amdgcn", "-mcpu=gfx1013", "-filetype=obj", &format!("-mattr=+wavefrontsize{}", lanes(wave))]);
+    assembler.args([
+        "-triple=amdgcn",
+        "-mcpu=gfx1013",
+        "-filetype=obj",
+        &format!("-mattr=+wavefrontsize{}", lanes(wave)),
+    ]);
     let object = pipe(&mut assembler, text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
-    words(&pipe(Command::new("llvm-objcopy-19").args(["--dump-section=.text=/dev/stdout", "-", "/dev/null"]), &object).unwrap())
+    // The code is the third section of the ELF file, after the null one and the strings.
+    let object = words(&object);
+    let section = &object[object[10] as usize / 4 + 2 * 16..];
+    object[section[6] as usize / 4..][..section[8] as usize / 4].to_vec()
 }
 
 pub fn validate(module: &Module) -> Result<(), String> {

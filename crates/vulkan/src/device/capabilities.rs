@@ -264,6 +264,5 @@ fn shader_features(
         ]
         .map(controls),
         fast_path: !options.without.iter().any(|name| name == "fast_path"),
-        ..Features::default()
     }
 }
