@@ -105,7 +105,8 @@ pub struct ImageClass {
     /// The view's number type.
     pub number: NumberType,
     /// For a storage view, which has no component mapping, the `DST_SEL` values (0, 1, or 4 to 7 for a component of
-    /// the view) that the shader applies to loads and undoes for stores. Ignored for a sampled view.
+    /// the view) that the shader applies to loads and undoes for stores. It also applies to the result of a
+    /// depth comparison, and is ignored for any other sampled view.
     pub swizzle: [u8; 4],
 }
 

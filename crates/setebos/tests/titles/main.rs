@@ -1,6 +1,7 @@
 //! Builds titles from C, and runs them with the command line as a user would.
 
 mod diagnosis;
+mod graphics;
 mod harness;
 mod input;
 mod kernel;

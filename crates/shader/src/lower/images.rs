@@ -100,7 +100,8 @@ pub(super) fn access<'m>(
     }
     let mut texel = run(builder, texture, &args);
     if texture.compare && texture.kind == TextureKind::Sample {
-        texel = [texel[0]; 4];
+        texel =
+            class.swizzle.map(|select| select_component(builder.word(select.into()), [texel[0]; 4], zero.like(1.0)));
     } else if texture.storage && texture.kind == TextureKind::Load {
         let one = if class.number == NumberType::Float { zero.like(1.0) } else { zero.like(1) };
         texel = class.swizzle.map(|select| select_component(builder.word(select.into()), texel, one));

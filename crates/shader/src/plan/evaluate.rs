@@ -43,7 +43,7 @@ impl Plan {
         }
         for &(descriptor, usage) in &self.images {
             let mut binding = binder.image(&descriptor.map(word), usage);
-            if !usage.storage {
+            if !usage.storage && !usage.compare {
                 binding.class.swizzle = ImageClass::IDENTITY;
             }
             table.push(binding.index);

@@ -139,7 +139,6 @@ impl Resources {
         for pages in written {
             // The CPU cannot have touched the GPU's bytes without releasing them.
             for part in self.owners.gaps(&pages) {
-                self.buffers.seeded.remove(&part);
                 self.invalidate(&part, None);
             }
             self.taken.insert(pages, ());
@@ -150,6 +149,9 @@ impl Resources {
     fn invalidate(&mut self, span: &Span, writer: Option<Owner>) {
         self.changes += 1;
         self.fills.remove(span);
+        if writer.is_none() {
+            self.buffers.seeded.remove(span);
+        }
         if writer != Some(Owner::Buffer) {
             self.buffers.fresh.remove(span);
         }
@@ -221,7 +223,6 @@ impl Resources {
                 self.recorder.finish()?;
             }
             self.owners.remove(&span);
-            self.buffers.seeded.remove(&span);
             self.invalidate(&span, None);
         }
         // An image knows its memory by the mapping, while direct memory itself stays, and its buffers with it.
@@ -247,7 +248,9 @@ impl Resources {
         while self.buffers.bytes + self.images.bytes > self.budget {
             match (self.buffers.oldest(), self.images.oldest()) {
                 (Some((used, span)), image) if image.is_none_or(|(later, _)| used <= later) => {
-                    let owned: Vec<_> = self.owners.within(&span).filter(|it| it.1 == Owner::Buffer).collect();
+                    // The buffer also holds the padding of images that have taken over from it.
+                    let owned: Vec<_> =
+                        self.owners.within(&span).filter(|it| self.buffers.seeded.overlaps(&it.0)).collect();
                     owned.iter().try_for_each(|(part, _)| self.read_back(part))?;
                     self.drop_buffer(span.start)?;
                 }

@@ -13,7 +13,7 @@ use setebos_tiling::{Components, Format, MetadataKind, MetadataLayout, NumberTyp
 use zerocopy::IntoBytes;
 
 use super::format::{Storage, bits_format};
-use super::{ImageId, MAIN, Part, Resources, STENCIL, Selection};
+use super::{ImageId, MAIN, Owner, Part, Resources, STENCIL, Selection};
 use crate::Result;
 use crate::recorder::Attachments;
 
@@ -197,6 +197,12 @@ impl Resources {
         let selection =
             Selection { plane, levels: part.levels.clone(), layers: part.slabs.start << deep..part.slabs.end << deep };
         let bytes: Vec<_> = image.parts(&selection).map(|part| part.bytes).collect();
+        // The clear leaves the padding as it is, and another image may hold those bytes.
+        let spans = bytes.iter().flat_map(|bytes| image.plane(plane).spans(bytes));
+        let owned: Vec<_> = spans.flat_map(|(_, span)| self.owners.within(&span)).collect();
+        for (span, _) in owned.iter().filter(|(_, owner)| *owner != Owner::Image(id)) {
+            self.refresh(span)?;
+        }
         for level in selection.levels.clone() {
             let layers = selection.layers.start..selection.layers.end.min(self.images.all[&id].extent(level)[2]);
             if layers.is_empty() {

@@ -68,6 +68,19 @@ struct Description {
     /// The size of level 0 in texels.
     texels: [u32; 2],
     one_dimensional: bool,
+    /// The guest's level that is the image's level 0.
+    first_level: u32,
+}
+
+impl Description {
+    /// The image that holds `level`. A surface may have levels beyond its first of 1×1, as an integer view of
+    /// compressed blocks does. A Vulkan image may not, so each of those is an image of its own.
+    fn new(planes: [Option<Plane>; 2], storage: Storage, texels: [u32; 2], level: u32) -> Self {
+        let slices = planes.iter().flatten().filter(|it| it.surface.volume).map(|it| it.surface.depth);
+        let beyond =
+            level > slices.chain(texels).max().unwrap_or(1).ilog2() && !matches!(storage, Storage::Compressed(_));
+        Self { planes, storage, texels, one_dimensional: false, first_level: if beyond { level } else { 0 } }
+    }
 }
 
 struct PlaneState {
@@ -84,6 +97,7 @@ struct CachedImage {
     planes: [Option<PlaneState>; 2],
     format: vk::Format,
     usage: vk::ImageUsageFlags,
+    /// The guest's level after its last.
     levels: u32,
     layers: u32,
     samples: u32,
@@ -180,7 +194,7 @@ impl CachedImage {
         let layers = selection.layers.clone();
         (selection.levels.start.min(tail)..selection.levels.end.min(tail + 1).min(self.levels)).flat_map(move |level| {
             let place = layout.levels()[level as usize];
-            let levels = level..if level == tail { self.levels } else { level + 1 };
+            let levels = level.max(self.description.first_level)..if level == tail { self.levels } else { level + 1 };
             (layers.start >> deep..layers.end.min(self.extent(level)[2]).div_ceil(1 << deep)).map(move |slab| {
                 let start = u64::from(slab) * layout.slab_bytes() + place.offset;
                 Part { plane, levels: levels.clone(), slabs: slab..slab + 1, bytes: start..start + place.bytes }
@@ -244,7 +258,8 @@ impl Resources {
             };
             let same_kind = have.storage == wanted.storage || wanted.planes[MAIN].is_none();
             same_kind
-                && (have.texels, have.one_dimensional) == (wanted.texels, wanted.one_dimensional)
+                && (have.texels, have.one_dimensional, have.first_level)
+                    == (wanted.texels, wanted.one_dimensional, wanted.first_level)
                 && plane_fits(MAIN)
                 && plane_fits(STENCIL)
         };
@@ -295,7 +310,7 @@ impl Resources {
             planes,
             format: info.format,
             usage: info.usage,
-            levels: info.mip_levels,
+            levels: description.first_level + info.mip_levels,
             layers: info.array_layers,
             samples: info.samples.as_raw(),
             holes_at: (!whole).then(|| self.space.generation()),
@@ -334,9 +349,10 @@ impl Resources {
             _ if can_store => (Flags::MUTABLE_FORMAT, Usage::COLOR_ATTACHMENT | Usage::STORAGE),
             _ => (Flags::MUTABLE_FORMAT, Usage::COLOR_ATTACHMENT),
         };
-        let [width, height] = description.texels;
+        let shrunk = |size: u32| (size >> description.first_level).max(1);
+        let [width, height] = description.texels.map(shrunk);
         let (kind, depth, layers) = match () {
-            () if surface.volume => (vk::ImageType::TYPE_3D, surface.depth, 1),
+            () if surface.volume => (vk::ImageType::TYPE_3D, shrunk(surface.depth), 1),
             () if description.one_dimensional => (vk::ImageType::TYPE_1D, 1, surface.depth),
             () => (vk::ImageType::TYPE_2D, 1, surface.depth),
         };

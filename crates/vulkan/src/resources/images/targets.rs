@@ -29,12 +29,7 @@ impl Resources {
         let alpha_last = target.channels[3] == 3 && self.recorder.device.capabilities.extensions._4444_formats;
         let (host, surface) = (HostFormat::new(target.format, alpha_last)?, &target.plane.surface);
         let (storage, texels) = (Storage::of(target.format), [surface.width, surface.height]);
-        let id = self.find_image(&Description {
-            planes: [Some(target.plane), None],
-            storage,
-            texels,
-            one_dimensional: false,
-        })?;
+        let id = self.find_image(&Description::new([Some(target.plane), None], storage, texels, target.level))?;
         let attachment = self.attachment(id, Some(host.format), target.level, target.layers.clone())?;
         let selection =
             Selection { plane: MAIN, levels: target.level..target.level + 1, layers: target.layers.clone() };
@@ -48,7 +43,7 @@ impl Resources {
         let storage = Storage::Depth(target.depth.map_or(DepthFormat::Float32, |(_, format)| format));
         let texels =
             planes.iter().flatten().map(|plane| [plane.surface.width, plane.surface.height]).next().unwrap_or([1; 2]);
-        let id = self.find_image(&Description { planes, storage, texels, one_dimensional: false })?;
+        let id = self.find_image(&Description::new(planes, storage, texels, target.level))?;
         let attachment = self.attachment(id, None, target.level, target.layers.clone())?;
         let selection =
             |plane: usize| Selection { plane, levels: target.level..target.level + 1, layers: target.layers.clone() };
@@ -68,7 +63,7 @@ impl Resources {
     ) -> Result<Attachment> {
         let image = self.images.get(id);
         if level >= image.levels {
-            return Err(Error::Unsupported("a target level beyond the smallest"));
+            return Err(Error::Malformed("a target level lies outside its surface"));
         }
         image.has_been_target = true;
         let ([width, height, _], format, samples) =
@@ -79,7 +74,14 @@ impl Resources {
         } else {
             vk::ImageViewType::TYPE_2D_ARRAY
         };
-        let key = ViewKey::plain(kind, format, image.all_aspects(), level, layers, ViewUse::Attachment);
+        let key = ViewKey::plain(
+            kind,
+            format,
+            image.all_aspects(),
+            level - image.description.first_level,
+            layers,
+            ViewUse::Attachment,
+        );
         Ok(Attachment { image: id, planes: [None, None], view: self.view(id, key)?.0, format, size, samples })
     }
 }

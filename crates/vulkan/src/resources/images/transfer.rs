@@ -79,7 +79,7 @@ impl CachedImage {
         };
         let subresource = vk::ImageSubresourceLayers {
             aspect_mask: self.aspect(rows.plane),
-            mip_level: rows.level,
+            mip_level: rows.level - self.description.first_level,
             base_array_layer: first_layer,
             layer_count,
         };

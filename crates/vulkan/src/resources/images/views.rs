@@ -228,7 +228,7 @@ impl Resources {
     #[cold]
     fn resolve(&mut self, descriptor: ImageDescriptor, dimension: Dimension, usage: ImageUse) -> Result<Resolved> {
         let ((address, surface), mut format) = (descriptor.surface()?, descriptor.format()?);
-        let (id, plane) = self.find_texture(Plane { address, surface }, format, descriptor.size(), dimension, usage)?;
+        let (id, plane) = self.find_texture(Plane { address, surface }, descriptor, dimension, usage)?;
         let image = &self.images.all[&id];
         let (levels, layers, aspect) = (descriptor.levels(), descriptor.layers(), image.aspect(plane));
         let first_level = levels.start.min(image.levels - 1);
@@ -276,13 +276,14 @@ impl Resources {
         let swizzle = host.select(components, descriptor.swizzle());
         let (view_use, view_swizzle, swizzle) = match usage.storage {
             true => (ViewUse::Storage, ImageClass::IDENTITY, swizzle),
+            false if usage.compare => (ViewUse::Sampled, ImageClass::IDENTITY, swizzle),
             false => (ViewUse::Sampled, swizzle, ImageClass::IDENTITY),
         };
         let key = ViewKey {
             kind,
             format: host.format,
             aspect,
-            levels: levels.clone(),
+            levels: levels.start - image.description.first_level..levels.end - image.description.first_level,
             layers: view_layers,
             swizzle: view_swizzle,
             usage: view_use,
@@ -298,11 +299,12 @@ impl Resources {
     fn find_texture(
         &mut self,
         plane: Plane,
-        format: Format,
-        texels: [u32; 2],
+        descriptor: ImageDescriptor,
         dimension: Dimension,
         usage: ImageUse,
     ) -> Result<(ImageId, usize)> {
+        let (format, texels) = (descriptor.format()?, descriptor.size());
+        let level = descriptor.levels().start.min(plane.surface.levels - 1);
         let depth = Storage::depth_for(format).map(Storage::Depth).filter(|_| !plane.surface.volume);
         let mut storage = depth.filter(|_| usage.compare).unwrap_or(Storage::of(format));
         let one_dimensional = matches!(dimension, Dimension::D1 | Dimension::D1Array)
@@ -314,7 +316,9 @@ impl Resources {
             // A depth target is sampled where it is.
             let is_stencil = format == Format::new(Components::X8, tiling::NumberType::Uint);
             let holds = |have: &Description, index: usize| {
-                have.planes[index].is_some_and(|it| serves(&it, &plane)) && !have.one_dimensional
+                have.planes[index].is_some_and(|it| serves(&it, &plane))
+                    && !have.one_dimensional
+                    && have.first_level == 0
             };
             let targets = self.images.at(plane.address).filter_map(|(id, image)| match &image.description {
                 have if is_stencil && holds(have, STENCIL) => Some((id, STENCIL)),
@@ -324,7 +328,8 @@ impl Resources {
                 return Ok(found);
             }
         }
-        Ok((self.find_image(&Description { planes: [Some(plane), None], storage, texels, one_dimensional })?, MAIN))
+        let description = Description::new([Some(plane), None], storage, texels, level);
+        Ok((self.find_image(&Description { one_dimensional, ..description })?, MAIN))
     }
 
     #[cold]
@@ -360,8 +365,7 @@ impl Resources {
         let plane =
             Plane { address: setebos_abi::GuestAddr(address), surface: tiling::Surface { xor, ..buffer.surface } };
         let (storage, texels) = (Storage::of(format), [plane.surface.width, plane.surface.height]);
-        let id =
-            self.find_image(&Description { planes: [Some(plane), None], storage, texels, one_dimensional: false })?;
+        let id = self.find_image(&Description::new([Some(plane), None], storage, texels, 0))?;
         self.refresh_image(id, &Selection { plane: MAIN, levels: 0..1, layers: 0..1 })?;
         let host = HostFormat::new(format, false)?;
         let swizzle = host.select(4, if buffer.blue_first { [6, 5, 4, 1] } else { [4, 5, 6, 1] });
