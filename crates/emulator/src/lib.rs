@@ -34,3 +34,4 @@ pub use title::Title;
 use setebos_libs_kernel as _;
 use setebos_libs_libc as _;
 use setebos_libs_media as _;
+use setebos_libs_network as _;

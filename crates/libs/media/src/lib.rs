@@ -1,9 +1,10 @@
-//! The system libraries for sound.
+//! The system libraries for sound and pictures.
 //!
-//! They play through the `Arc<Mixer>` that the process is given with [`Process::provide`]. Without one, sound is paced
+//! Sound plays through the `Arc<Mixer>` that the process is given with [`Process::provide`]. Without one, sound is paced
 //! by the clock and goes nowhere.
 
 mod audio_out;
+mod png_dec;
 mod port;
 
 use std::sync::{Arc, LazyLock};

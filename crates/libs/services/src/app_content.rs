@@ -1,4 +1,5 @@
-//! `libSceAppContent`: a title's own parameters, its scratch space, and its add-ons.
+//! `libSceAppContent`: a title's own parameters, its scratch space, and its add-ons, which
+//! `libSceNpEntitlementAccess` lists too.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -135,6 +136,10 @@ fn sceAppContentDownloadDataGetAvailableSpaceKb(process: &Process, point: Ptr<Mo
 #[export]
 fn sceAppContentGetAddcontInfoList(_service: u32, out: Ptr<AddOn>, room: u32, count: Ptr<u32>) -> SceResult {
     let describe = |label: String| AddOn { label: Label::new(&label), padding: [0; 3], status: INSTALLED };
+    list(describe, out, room, count)
+}
+
+fn list<T: Plain>(describe: fn(String) -> T, out: Ptr<T>, room: u32, count: Ptr<u32>) -> SceResult {
     let mut all: Vec<_> = add_ons().into_keys().map(describe).collect();
     if !out.is_null() && room > 0 {
         all.truncate(room as usize);
@@ -162,4 +167,58 @@ fn sceAppContentAddcontUnmount(process: &Process, point: Ptr<MountPoint>) -> Sce
     process.files().unmount(&point[1..]).map_err(|_| BUSY)?;
     mounted.remove(&point);
     Ok(())
+}
+
+/// An add-on as `libSceNpEntitlementAccess` describes it.
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+struct Entitlement {
+    label: Label,
+    padding: [u8; 3],
+    package_type: u32,
+    status: u32,
+}
+
+assert_size!(Entitlement, 28);
+
+const ENTITLEMENT_PARAMETER: SceError = SceError(0x817d_0002);
+const NOT_ENTITLED: SceError = SceError(0x817d_0007);
+
+impl Entitlement {
+    fn of(label: String) -> Self {
+        /// An add-on that has files.
+        const WITH_CONTENT: u32 = 2;
+        Self { label: Label::new(&label), padding: [0; 3], package_type: WITH_CONTENT, status: INSTALLED }
+    }
+}
+
+#[export(library = "libSceNpEntitlementAccess")]
+fn sceNpEntitlementAccessInitialize(_options: GuestAddr, boot: Ptr<[u8; 32]>) -> SceResult {
+    if boot.is_null() { Ok(()) } else { crate::write(boot, [0; 32], ENTITLEMENT_PARAMETER) }
+}
+
+#[export(library = "libSceNpEntitlementAccess")]
+fn sceNpEntitlementAccessGetSkuFlag(out: Ptr<i32>) -> SceResult {
+    crate::write(out, FULL_GAME, ENTITLEMENT_PARAMETER)
+}
+
+/// Lists the add-ons whose folders are there. With no array, it counts them.
+#[export(library = "libSceNpEntitlementAccess")]
+fn sceNpEntitlementAccessGetAddcontEntitlementInfoList(
+    _service: u32,
+    out: Ptr<Entitlement>,
+    room: u32,
+    count: Ptr<u32>,
+) -> SceResult {
+    list(Entitlement::of, out, room, count).map_err(|_| ENTITLEMENT_PARAMETER)
+}
+
+#[export(library = "libSceNpEntitlementAccess")]
+fn sceNpEntitlementAccessGetAddcontEntitlementInfo(
+    _service: u32,
+    label: Ptr<Label>,
+    out: Ptr<Entitlement>,
+) -> SceResult {
+    let (label, _) = add_ons().remove_entry(&text(label).map_err(|_| ENTITLEMENT_PARAMETER)?).ok_or(NOT_ENTITLED)?;
+    crate::write(out, Entitlement::of(label), ENTITLEMENT_PARAMETER)
 }

@@ -3,6 +3,7 @@
 mod app_content;
 mod dialog;
 pub mod pad;
+mod peripherals;
 mod play_go;
 mod random;
 mod rtc;
@@ -10,6 +11,7 @@ mod save_data;
 mod settings;
 mod system_service;
 mod text;
+mod trophies;
 mod user_service;
 
 use std::path::PathBuf;

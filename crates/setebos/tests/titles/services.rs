@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
-use crate::harness::{Finished, command, finish, run, setebos, title};
+use crate::harness::{Finished, command, finish, passes, run, setebos, title};
 
 fn run_at_home(title: &Path, home: &Path, argument: &str) -> Finished {
     finish(setebos().arg("run").arg(title).arg("--headless").arg("--home").arg(home).args(["--", argument]))
@@ -66,4 +67,41 @@ fn dates_add_ons_and_chunks() {
     fs::write(title.join("playgo-chunkdefs.xml"), r#"<chunks><chunk id="0"/><chunk label="b" id="7"/></chunks>"#)
         .unwrap();
     assert_eq!(run_at_home(&title, home.path(), "").exits(0).stdout, "ok\n");
+}
+
+#[test]
+fn threads_talk_through_sockets_and_the_network_is_down() {
+    passes("services/network");
+}
+
+#[test]
+fn headless_dialogs_finish_by_themselves() {
+    assert_eq!(run(title("services/dialogs"), &[]).exits(0).stdout, "button 2, slot \"\", text of 2 ending in 672c\n");
+}
+
+#[test]
+fn a_trophy_stays_unlocked() {
+    let (title, home) = (title("services/trophies"), tempfile::tempdir().unwrap());
+    assert_eq!([(); 2].map(|()| run_at_home(&title, home.path(), "").exits(0).stdout), ["0 1\n", "1 1\n"]);
+}
+
+/// ImageMagick writes each kind of PNG, and says what its pixels are.
+#[test]
+fn pictures_decode_as_imagemagick_reads_them() {
+    let title = title("services/pictures");
+    let magick =
+        |arguments: &str| finish(Command::new("convert").current_dir(&title).args(arguments.split(' '))).exits(0);
+    let with_alpha = "( +clone -colorspace gray ) -compose copy_opacity -composite";
+    for kind in [
+        "PNG24:a.png".into(),
+        "-interlace PNG PNG48:a.png".into(),
+        "-transparent white PNG8:a.png".into(),
+        "-monochrome -interlace PNG a.png".into(),
+        format!("{with_alpha} PNG32:a.png"),
+        format!("{with_alpha} -colorspace gray a.png"),
+    ] {
+        magick(&format!("rose: {kind}"));
+        magick("a.png -depth 8 RGBA:a.rgba");
+        assert_eq!(run(&title, &[]).exits(0).stdout, "70 46\n", "{kind}");
+    }
 }

@@ -1,0 +1,51 @@
+//! Streaming, sharing, voice chat and updates. Setting one up succeeds, since that promises nothing; it then stays idle.
+
+use setebos_abi::{Errno, GuestAddr, Ptr, SceError, SceResult, export};
+
+use crate::http::{accept, delete, library, start};
+use crate::ids::{Id, Ids};
+
+macro_rules! idle {
+    ($($library:literal: $($name:ident)+;)*) => {$($(
+        #[export(library = $library, offline)]
+        fn $name() {}
+    )+)*};
+}
+
+idle! {
+    "libSceContentDelete": sceContentDeleteInitialize;
+    "libSceContentExport": sceContentExportInit2;
+    "libSceContentSearch": sceContentSearchInit;
+    "libSceCoredump": sceCoredumpRegisterCoredumpHandler sceCoredumpUnregisterCoredumpHandler;
+    "libSceGameLiveStreaming": sceGameLiveStreamingInitialize sceGameLiveStreamingTerminate;
+    "libSceGameUpdate": sceGameUpdateInitialize sceGameUpdateTerminate;
+    "libSceNpGameIntent": sceNpGameIntentInitialize sceNpGameIntentTerminate;
+    "libSceNpSessionSignaling": sceNpSessionSignalingInitialize;
+    "libSceRemoteplay": sceRemoteplayInitialize sceRemoteplayTerminate;
+    "libSceShare": sceShareInitialize sceShareTerminate sceShareSetContentParam sceShareFeaturePermit
+        sceShareFeatureProhibit sceShareRegisterContentEventCallback sceShareUnregisterContentEventCallback;
+    "libSceSharePlay": sceSharePlayInitialize sceSharePlayTerminate;
+    "libSceVoice": sceVoiceInit sceVoiceSetThreadsParams;
+    "libSceVoiceQoS": sceVoiceQoSInit;
+}
+
+/// Nobody is connected.
+#[export(library = "libSceRemoteplay", offline)]
+fn sceRemoteplayGetConnectionStatus(_user: i32, out: Ptr<i32>) -> SceResult {
+    out.write(0).map_err(|_| Errno::EINVAL.into())
+}
+
+static UPDATE_CHECKS: Ids = Ids::new(SceError(0x8041_2805));
+
+library! { "libSceGameUpdate", UPDATE_CHECKS;
+    start => sceGameUpdateCreateRequest;
+    accept => sceGameUpdateAbortRequest;
+    delete => sceGameUpdateDeleteRequest;
+}
+
+/// No update is known. The result follows its own size.
+#[export(library = "libSceGameUpdate", offline)]
+fn sceGameUpdateCheck(request: Id, _options: GuestAddr, out: Ptr<u64>) -> SceResult {
+    UPDATE_CHECKS.check(request)?;
+    out.at(1).write_slice(&[0; 2]).map_err(|_| SceError(0x8041_2803))
+}
