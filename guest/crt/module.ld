@@ -35,6 +35,7 @@ SECTIONS {
     .got.plt : { *(.got.plt) }
     .data : { *(.data .data.*) }
     .bss : { *(.bss .bss.*) *(COMMON) }
+    PROVIDE_HIDDEN(_end = .);
 
     /DISCARD/ : { *(.interp) }
 }

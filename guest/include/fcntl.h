@@ -24,7 +24,21 @@ __BEGIN_DECLS
 #define F_SETFD 2
 #define F_GETFL 3
 #define F_SETFL 4
+#define F_GETLK 11
+#define F_SETLK 12
+#define F_SETLKW 13
 #define FD_CLOEXEC 1
+
+#define F_RDLCK 1
+#define F_UNLCK 2
+#define F_WRLCK 3
+
+struct flock {
+    off_t l_start, l_len;
+    pid_t l_pid;
+    short l_type, l_whence;
+    int l_sysid;
+};
 
 int open(const char *path, int flags, ...);
 int fcntl(int fd, int command, ...);

@@ -44,7 +44,7 @@ __assert_size(struct stat, 120);
 #define S_IRWXG 0070
 #define S_IRWXO 0007
 
-int stat(const char *path, struct stat *), fstat(int fd, struct stat *);
-int mkdir(const char *path, mode_t), chmod(const char *path, mode_t);
+int stat(const char *path, struct stat *), lstat(const char *path, struct stat *), fstat(int fd, struct stat *);
+int mkdir(const char *path, mode_t), chmod(const char *path, mode_t), fchmod(int fd, mode_t);
 
 __END_DECLS

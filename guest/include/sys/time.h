@@ -10,5 +10,6 @@ struct timezone {
 };
 
 int gettimeofday(struct timeval *, struct timezone *);
+int utimes(const char *path, const struct timeval times[2]);
 
 __END_DECLS

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod graphics;
+mod doom;
 mod harness;
 mod input;
 mod kernel;
