@@ -108,6 +108,37 @@ int pthread_rwlock_timedrdlock(pthread_rwlock_t *, const struct timespec *);
 int pthread_rwlock_timedwrlock(pthread_rwlock_t *, const struct timespec *);
 int pthread_rwlock_unlock(pthread_rwlock_t *);
 
+#define PTHREAD_PROCESS_PRIVATE 0
+#define PTHREAD_PROCESS_SHARED 1
+#define PTHREAD_SCOPE_PROCESS 0
+#define PTHREAD_SCOPE_SYSTEM 2
+#define PTHREAD_STACK_MIN 0x4000
+#define PTHREAD_DESTRUCTOR_ITERATIONS 4
+/* The fewest that a title can count on. */
+#define PTHREAD_KEYS_MAX 256
+
+typedef struct pthread_spinlock *pthread_spinlock_t;
+
+int pthread_spin_init(pthread_spinlock_t *, int shared), pthread_spin_destroy(pthread_spinlock_t *);
+int pthread_spin_lock(pthread_spinlock_t *), pthread_spin_trylock(pthread_spinlock_t *);
+int pthread_spin_unlock(pthread_spinlock_t *);
+
+int pthread_attr_getscope(const pthread_attr_t *, int *), pthread_attr_setscope(pthread_attr_t *, int);
+int pthread_attr_getstackaddr(const pthread_attr_t *, void **), pthread_attr_setstackaddr(pthread_attr_t *, void *);
+int pthread_setschedprio(pthread_t, int), pthread_getcpuclockid(pthread_t, clockid_t *);
+int pthread_mutex_getprioceiling(pthread_mutex_t *, int *), pthread_mutex_setprioceiling(pthread_mutex_t *, int, int *);
+int pthread_mutexattr_getprioceiling(pthread_mutexattr_t *, int *);
+int pthread_mutexattr_setprioceiling(pthread_mutexattr_t *, int);
+
+int pthread_mutexattr_getpshared(const pthread_mutexattr_t *, int *);
+int pthread_condattr_getpshared(const pthread_condattr_t *, int *);
+int pthread_rwlockattr_getpshared(const pthread_rwlockattr_t *, int *);
+int pthread_barrierattr_getpshared(const pthread_barrierattr_t *, int *);
+int pthread_mutexattr_setpshared(pthread_mutexattr_t *, int), pthread_condattr_setpshared(pthread_condattr_t *, int);
+int pthread_rwlockattr_setpshared(pthread_rwlockattr_t *, int);
+int pthread_barrierattr_setpshared(pthread_barrierattr_t *, int);
+
+int pthread_barrierattr_init(pthread_barrierattr_t *), pthread_barrierattr_destroy(pthread_barrierattr_t *);
 int pthread_barrier_init(pthread_barrier_t *, const pthread_barrierattr_t *, unsigned count);
 int pthread_barrier_wait(pthread_barrier_t *), pthread_barrier_destroy(pthread_barrier_t *);
 

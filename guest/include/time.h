@@ -31,6 +31,22 @@ char *ctime(const time_t *), *ctime_r(const time_t *, char *);
 size_t strftime(char *, size_t, const char *format, const struct tm *);
 
 int clock_gettime(clockid_t, struct timespec *), clock_getres(clockid_t, struct timespec *);
+int clock_settime(clockid_t, const struct timespec *), clock_getcpuclockid(pid_t, clockid_t *);
+int clock_nanosleep(clockid_t, int flags, const struct timespec *, struct timespec *remaining);
+
+#define TIMER_ABSTIME 1
+
+typedef struct __timer *timer_t;
+struct sigevent;
+
+struct itimerspec {
+    struct timespec it_interval, it_value;
+};
+
+int timer_create(clockid_t, struct sigevent *, timer_t *), timer_delete(timer_t), timer_getoverrun(timer_t);
+int timer_settime(timer_t, int flags, const struct itimerspec *, struct itimerspec *old);
+int timer_gettime(timer_t, struct itimerspec *);
+
 int nanosleep(const struct timespec *, struct timespec *remaining);
 
 __END_DECLS

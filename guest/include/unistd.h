@@ -23,6 +23,37 @@ int close(int fd), dup(int fd), dup2(int fd, int to), fsync(int fd), fdatasync(i
 int ftruncate(int fd, off_t), truncate(const char *path, off_t);
 int access(const char *path, int mode), unlink(const char *path), rmdir(const char *path);
 
+#define _POSIX_VERSION 200112L
+#define _POSIX_BARRIERS _POSIX_VERSION
+#define _POSIX_CLOCK_SELECTION _POSIX_VERSION
+#define _POSIX_MONOTONIC_CLOCK _POSIX_VERSION
+#define _POSIX_READER_WRITER_LOCKS _POSIX_VERSION
+#define _POSIX_SEMAPHORES _POSIX_VERSION
+#define _POSIX_SPIN_LOCKS _POSIX_VERSION
+#define _POSIX_THREADS _POSIX_VERSION
+#define _POSIX_THREAD_CPUTIME _POSIX_VERSION
+#define _POSIX_CPUTIME _POSIX_VERSION
+#define _POSIX_THREAD_PRIORITY_SCHEDULING _POSIX_VERSION
+#define _POSIX_THREAD_PROCESS_SHARED _POSIX_VERSION
+#define _POSIX_TIMEOUTS _POSIX_VERSION
+#define _POSIX_TIMERS _POSIX_VERSION
+
+enum {
+    _SC_CLK_TCK = 3, _SC_OPEN_MAX = 5, _SC_MAPPED_FILES = 29, _SC_REALTIME_SIGNALS = 36, _SC_SEMAPHORES = 37,
+    _SC_TIMERS = 41, _SC_DELAYTIMER_MAX = 45, _SC_PAGESIZE = 47, _SC_SEM_NSEMS_MAX = 49, _SC_SEM_VALUE_MAX = 50,
+    _SC_NPROCESSORS_CONF = 57, _SC_NPROCESSORS_ONLN = 58, _SC_BARRIERS = 66, _SC_CLOCK_SELECTION = 67,
+    _SC_CPUTIME = 68, _SC_MONOTONIC_CLOCK = 74, _SC_READER_WRITER_LOCKS = 76, _SC_SPIN_LOCKS = 81,
+    _SC_THREAD_ATTR_STACKADDR = 82, _SC_THREAD_ATTR_STACKSIZE = 83, _SC_THREAD_CPUTIME = 84,
+    _SC_THREAD_DESTRUCTOR_ITERATIONS = 85, _SC_THREAD_KEYS_MAX = 86, _SC_THREAD_PRIO_INHERIT = 87,
+    _SC_THREAD_PRIO_PROTECT = 88, _SC_THREAD_PRIORITY_SCHEDULING = 89, _SC_THREAD_PROCESS_SHARED = 90,
+    _SC_THREAD_STACK_MIN = 93, _SC_THREAD_THREADS_MAX = 94, _SC_TIMEOUTS = 95, _SC_THREADS = 96,
+    _SC_PAGE_SIZE = _SC_PAGESIZE,
+};
+
+long sysconf(int name);
+int pause(void);
+unsigned alarm(unsigned seconds);
+uid_t getuid(void), geteuid(void);
 unsigned sleep(unsigned seconds);
 int usleep(useconds_t);
 int getpagesize(void);

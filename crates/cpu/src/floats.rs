@@ -21,7 +21,9 @@ impl FloatControl {
     pub fn get() -> Self {
         let (mut sse, mut x87) = (0_u32, 0_u16);
         // SAFETY: this only stores to the two locals.
-        unsafe { asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags)) };
+        unsafe {
+            asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags))
+        };
         Self { sse: sse & MODES, x87: x87.into() }
     }
 
@@ -30,7 +32,9 @@ impl FloatControl {
     pub fn set(self) {
         if self != Self::get() {
             // SAFETY: no reserved bit is set, and only guest code does arithmetic under the new modes.
-            unsafe { asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &(self.sse & MODES), in(reg) &self.x87, options(nostack, readonly)) };
+            unsafe {
+                asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &(self.sse & MODES), in(reg) &self.x87, options(nostack, readonly))
+            };
         }
     }
 }

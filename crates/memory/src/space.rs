@@ -254,7 +254,9 @@ impl AddressSpace {
                 region.protection = protection;
                 result = result.and(self.apply_rights(&region));
             }
-            if let (Usage::Direct(old) | Usage::Pooled(old) | Usage::Supplied(old), Some(kind)) = (&mut region.usage, kind) {
+            if let (Usage::Direct(old) | Usage::Pooled(old) | Usage::Supplied(old), Some(kind)) =
+                (&mut region.usage, kind)
+            {
                 *old = kind;
                 if let Some(start) = region.backing.and_then(BackingAddr::physical) {
                     self.direct.retype(&(start..start + region.size()), kind);

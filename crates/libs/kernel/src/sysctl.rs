@@ -57,7 +57,7 @@ fn sysconf(name: i32) -> KernelResult<i64> {
         85 => 4,
         93 => Attributes::MIN_STACK as i64,
         // Mapped files, real-time signals, semaphores, timers, barriers, clocks, read-write locks and threads.
-        29 | 36 | 37 | 41 | 64..=66 | 74 | 76 | 82..=84 | 87..=91 | 95 | 96 => POSIX_2001,
+        29 | 36 | 37 | 41 | 66..=68 | 74 | 76 | 81..=84 | 87..=91 | 95 | 96 => POSIX_2001,
         1..=124 => -1,
         _ => return Err(Errno::EINVAL),
     })

@@ -7,6 +7,7 @@ use setebos_kernel::{Clock, ClockId, Process, Thread, Timespec, Wait};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::LIBRARY;
+use crate::process::PROCESS_ID;
 use crate::timeout::Microseconds;
 
 pub const TIMER_ABSOLUTE: i32 = 1;
@@ -57,6 +58,11 @@ fn sceKernelClockGettime(process: &Process, clock: ClockId, out: Out<Timespec>) 
 fn sceKernelClockGetres(process: &Process, clock: ClockId, out: Out<Timespec>) -> KernelResult {
     process.clock().read(clock)?;
     out.write_optional(if clock.0 == 13 { Duration::from_secs(1) } else { Duration::from_nanos(1) }.into())
+}
+
+#[export(dialect = "pthread")]
+fn clock_getcpuclockid(process_id: i32, out: Out<ClockId>) -> KernelResult {
+    if matches!(process_id, 0 | PROCESS_ID) { out.write(ClockId::PROCESS_CPU) } else { Err(Errno::ESRCH) }
 }
 
 /// A title may not set the console's clock.

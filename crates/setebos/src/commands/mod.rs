@@ -1,6 +1,7 @@
 //! The commands, one to a module.
 
 mod check;
+mod demo;
 mod gpu;
 mod module;
 mod run;
@@ -13,6 +14,8 @@ use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Runs the built-in title
+    Demo(Box<run::RunOptions>),
     /// Runs a title's folder or executable
     Run(Box<run::Args>),
     /// Says without running it whether a title links, and what it lacks
@@ -31,6 +34,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Demo(options) => demo::run(*options),
             Self::Run(args) => run::run(*args),
             Self::Check(args) => check::run(args),
             Self::Saves(args) => saves::run(args),

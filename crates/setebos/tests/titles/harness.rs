@@ -75,6 +75,11 @@ pub struct Finished {
 
 /// Runs a command to its end.
 pub fn finish(command: &mut Command) -> Finished {
+    finish_within(command, PATIENCE)
+}
+
+/// Runs a command, and kills it if it has not ended in time.
+pub fn finish_within(command: &mut Command, patience: Duration) -> Finished {
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let streams: [Box<dyn Read + Send>; 2] =
         [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
@@ -86,8 +91,8 @@ pub fn finish(command: &mut Command) -> Finished {
         })
     });
     let start = Instant::now();
-    while child.try_wait().unwrap().is_none() && start.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(2));
+    while child.try_wait().unwrap().is_none() && start.elapsed() < patience {
+        std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)));
     }
     child.kill().unwrap();
     let status = child.wait().unwrap().code();

@@ -1,5 +1,6 @@
 //! Builds titles from C, and runs them with the command line as a user would.
 
+mod demo;
 mod diagnosis;
 mod graphics;
 mod doom;
@@ -9,5 +10,6 @@ mod kernel;
 mod libc;
 mod lua;
 mod modules;
+mod posix;
 mod services;
 mod shader;

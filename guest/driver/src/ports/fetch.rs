@@ -1,4 +1,4 @@
-//! Gets pinned sources through the registries that Cargo and pip are set to use.
+//! Gets pinned sources through the registries that Cargo, pip and apt are set to use.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -44,13 +44,42 @@ pub fn python_source(name: &str, version: &str, sha256: &str, part: &str) -> Res
         let listing = String::from_utf8_lossy(&download(&page)?).into_owned();
         let archive =
             download(&link(&page, &listing, &file).with_context(|| format!("pip's index does not list {file}"))?)?;
-        let found: String = Sha256::digest(&archive).iter().map(|byte| format!("{byte:02x}")).collect();
-        ensure!(found == sha256, "{file} has the SHA-256 {found}, not {sha256}");
-        fs::write(folder.join(&file), archive)?;
+        fs::write(folder.join(&file), checked(&file, archive, sha256)?)?;
         tool::run(Command::new("tar").current_dir(&folder).args(["-xzf", &file, &member]))?;
         fs::write(done, &member)?;
     }
     Ok(folder.join(member))
+}
+
+/// Unpacks the upstream archive of a Debian 12 source package, and returns its folder. Nothing in it is run.
+pub fn debian_source(name: &str, version: &str, sha256: &str) -> Result<PathBuf> {
+    let (folder, _lock) = claim(name, version)?;
+    let (unpacked, done) = (folder.join("unpacked"), folder.join(".unpacked"));
+    if !done.exists() {
+        let file = format!("{name}_{version}.orig.tar.gz");
+        let shelf = &name[..if name.starts_with("lib") { 4 } else { 1 }];
+        let archive = download(&format!("{}/pool/main/{shelf}/{name}/{file}", debian_mirror()?))?;
+        fs::write(folder.join(&file), checked(&file, archive, sha256)?)?;
+        fs::create_dir_all(&unpacked)?;
+        tool::run(
+            Command::new("tar").current_dir(&unpacked).args(["--strip-components=1", "-xzf"]).arg(folder.join(file)),
+        )?;
+        fs::write(done, "")?;
+    }
+    Ok(unpacked)
+}
+
+fn debian_mirror() -> Result<String> {
+    let query = ["indextargets", "--format", "$(REPO_URI)", "Label: Debian"];
+    let mirrors = String::from_utf8(tool::run(Command::new("apt-get").args(query))?)?;
+    let mirror = mirrors.lines().next().context("apt knows no Debian mirror: run `apt-get update`")?;
+    Ok(mirror.trim_end_matches('/').to_owned())
+}
+
+fn checked(file: &str, bytes: Vec<u8>, sha256: &str) -> Result<Vec<u8>> {
+    let found: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+    ensure!(found == sha256, "{file} has the SHA-256 {found}, not {sha256}");
+    Ok(bytes)
 }
 
 fn python_index() -> String {

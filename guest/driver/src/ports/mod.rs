@@ -3,6 +3,7 @@
 pub mod doom;
 mod fetch;
 pub mod lua;
+pub mod posix;
 
 use std::env;
 use std::path::PathBuf;

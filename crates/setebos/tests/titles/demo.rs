@@ -1,0 +1,23 @@
+//! The built-in title.
+
+use std::fs;
+use std::path::Path;
+
+use crate::harness::{Build, build, finish, setebos};
+
+#[test]
+fn the_built_in_copy_is_what_its_sources_give() {
+    let fresh = build("built-in", &Build::demo().unwrap()).join("eboot.bin");
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("demo.bin");
+    assert!(fs::read(&fresh).unwrap() == fs::read(&kept).unwrap(), "copy {} to {}", fresh.display(), kept.display());
+}
+
+#[test]
+fn it_runs_anywhere_with_no_tools() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = ["demo", "--headless", "--home", "home", "--frames", "3", "--frame-hashes", "hashes"];
+    finish(setebos().current_dir(&folder).env("PATH", "").args(options)).exits(0);
+    let hashes = fs::read_to_string(folder.path().join("hashes")).unwrap();
+    let pictures: std::collections::BTreeSet<_> = hashes.lines().filter_map(|line| line.split(' ').nth(1)).collect();
+    assert_eq!(pictures.len(), 3, "{hashes}");
+}
