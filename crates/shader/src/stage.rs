@@ -114,6 +114,8 @@ pub struct PixelStage {
     pub dual_source: bool,
     /// Whether point sprites are drawn, so that inputs marked `PT_SPRITE_TEX` take the point coordinate.
     pub point_sprites: bool,
+    /// `PNT_SPRITE_TOP_1` of `SPI_INTERP_CONTROL_0`: whether that coordinate runs upwards.
+    pub point_sprites_upward: bool,
 }
 
 /// What a colour export is written to.

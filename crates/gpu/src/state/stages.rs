@@ -125,6 +125,7 @@ pub fn pixel_stage(registers: &Registers, raster: &Raster, has_color: bool) -> O
         z_format: registers[SPI_SHADER_Z_FORMAT],
         db_shader_control: control,
         point_sprites: draws_points(raster) && flag(registers[SPI_INTERP_CONTROL_0], 1),
+        point_sprites_upward: draws_points(raster) && flag(registers[SPI_INTERP_CONTROL_0], 14),
         ..PixelStage::default()
     };
     Some((code, stage))

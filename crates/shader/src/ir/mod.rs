@@ -13,6 +13,7 @@ mod verify;
 
 use std::ops::{Index, Range};
 
+use setebos_rdna2::micro::Alu;
 use smallvec::SmallVec;
 
 pub(crate) use builder::Builder;
@@ -118,6 +119,25 @@ impl Function {
 
     pub(crate) fn known(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
+    }
+
+    /// A power of two, at most 16, that an integer is known to be a multiple of.
+    pub(crate) fn alignment(&self, value: Value) -> u32 {
+        1 << self.trailing_zeros(value, 10).min(4)
+    }
+
+    fn trailing_zeros(&self, value: Value, depth: u32) -> u32 {
+        let of = |value| self.trailing_zeros(value, depth - 1);
+        match self.parts(value) {
+            (Op::Const(bits), _) => bits.trailing_zeros(),
+            _ if depth == 0 => 0,
+            (Op::Alu(Alu::Add | Alu::Sub | Alu::Or), &[a, b]) | (Op::Alu(Alu::Select), &[_, a, b]) => of(a).min(of(b)),
+            (Op::Alu(Alu::And), &[a, b]) => of(a).max(of(b)),
+            (Op::Alu(Alu::Mul), &[a, b]) => of(a) + of(b),
+            (Op::Alu(Alu::Shl), &[a, count]) => of(a) + self.known(count).map_or(0, |count| count as u32 & 31),
+            (Op::Alu(Alu::Pack), &[low, _]) => of(low),
+            _ => 0,
+        }
     }
 
     pub(crate) fn is_loop_header(&self, block: BlockId) -> bool {

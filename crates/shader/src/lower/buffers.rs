@@ -6,21 +6,23 @@ use smallvec::SmallVec;
 
 use super::Target;
 use crate::ir::{Builder, Type};
-use crate::plan::{CLASS_SWIZZLED, CLASS_UNCHECKED, Site, is_scratch};
+use crate::plan::{CLASS_ALIGNED, CLASS_SWIZZLED, CLASS_UNCHECKED, Site, is_scratch};
 
 fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize) -> Buffer<'m> {
     let (class, first) = (target.class(index), target.plan.buffer_word(index));
     let word = |offset| target.table(builder, first + offset, Type::B32);
+    // The mask changes nothing, but shows the emitter the alignment.
+    let aligned = |value: Val<'m>| if class & CLASS_ALIGNED != 0 { value & !15 } else { value };
     let backing = match is_scratch(class) {
         true => Backing::Scratch(target.stage.lanes()),
         false => Backing::Host {
-            base: target.table(builder, first, Type::B64),
+            base: aligned(target.table(builder, first, Type::B64)),
             size: (class & CLASS_UNCHECKED == 0).then(|| word(2)),
         },
     };
     let control = builder.word(class);
     Buffer {
-        stride: word(4),
+        stride: aligned(word(4)),
         swizzled: control.boolean(class & CLASS_SWIZZLED != 0),
         records: word(3),
         control,

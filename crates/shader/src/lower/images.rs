@@ -64,6 +64,10 @@ pub(super) fn access<'m>(
         unnormalized = unnormalized | (given[arg::SAMPLER] & CLASS_UNNORMALIZED).ne(0);
     }
 
+    if image.is_some_and(|index| plan.images[index].2.is_some()) {
+        args[arg::LOD] = zero;
+    }
+
     let mut texture = Texture {
         kind: match access.kind {
             ImageKind::Load => TextureKind::Load,

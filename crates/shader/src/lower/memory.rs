@@ -32,9 +32,11 @@ pub(super) fn access<'m>(builder: &'m Builder, target: &Target<'_>, access: Acce
         Lowering { builder, target, access: Access { scalar: access.scalar && !once, ..access }, active, data };
     let is_atomic = matches!(access.kind, AccessKind::Atomic(_));
     let alignment = u64::from(access.bytes.min(if is_atomic { 8 } else { 4 }));
-    let address = if access.scalar && access.space == Space::Host { args[1] } else { args[1] & !(alignment - 1) };
+    let is_aligned = access.scalar && access.space == Space::Host
+        || u64::from(builder.function().alignment(args[1].id)) >= alignment;
+    let address = if is_aligned { args[1] } else { args[1] & !(alignment - 1) };
     let result = match access.space {
-        Space::Host => lowering.host(address, target.table_address(builder)),
+        Space::Host => lowering.host(address, target.table_address(builder) & !15),
         Space::Global => lowering.paged(address),
         Space::Scratch => lowering.array(address, target.stage.scratch_bytes()),
         Space::Gds => {

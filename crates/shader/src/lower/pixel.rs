@@ -25,6 +25,9 @@ pub(super) fn attribute<'m>(
     let (component, zero) = (attribute.channel, builder.word(0));
     let read = |interpolation| {
         if stage.point_sprites && control & POINT_SPRITE != 0 {
+            if component == 1 && stage.point_sprites_upward {
+                return builder.input(Input::PointCoord(1)).fneg().fadd(1.0);
+            }
             return if component < 2 {
                 builder.input(Input::PointCoord(component))
             } else {

@@ -41,8 +41,12 @@ impl Plan {
         for buffer in &self.buffers {
             key.push(buffer.bind(registers, binder, table));
         }
-        for &(descriptor, usage) in &self.images {
-            let mut binding = binder.image(&descriptor.map(word), usage);
+        for &(descriptor, usage, level) in &self.images {
+            let mut descriptor = descriptor.map(word);
+            if let Some(level) = level {
+                move_to_level(&mut descriptor, word(level));
+            }
+            let mut binding = binder.image(&descriptor, usage);
             if !usage.storage && !usage.compare {
                 binding.class.swizzle = ImageClass::IDENTITY;
             }
@@ -56,6 +60,16 @@ impl Plan {
         for &[low, high] in &self.pointers {
             binder.pointer(base_address(word(low), word(high)));
         }
+    }
+}
+
+/// A level that the view lacks makes it null.
+fn move_to_level(descriptor: &mut [u32; 8], level: u32) {
+    let (first, last) = (descriptor[3] >> 12 & 15, descriptor[3] >> 16 & 15);
+    if level <= last.saturating_sub(first) {
+        descriptor[3] += level << 12;
+    } else {
+        *descriptor = [0; 8];
     }
 }
 
@@ -126,6 +140,9 @@ impl BufferPlan {
         };
         if unchecked && size >= self.end.into() {
             class |= CLASS_UNCHECKED;
+        }
+        if address.is_aligned(16) && stride.is_multiple_of(16) {
+            class |= CLASS_ALIGNED;
         }
         table.extend([device.0 as u32, (device.0 >> 32) as u32, size as u32, records, stride, 0]);
         class

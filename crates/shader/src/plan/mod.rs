@@ -30,7 +30,8 @@ pub struct Plan {
     /// Registers to copy to the table.
     copied: Vec<Slot>,
     pub(crate) buffers: Vec<BufferPlan>,
-    pub(crate) images: Vec<([Slot; 8], ImageUse)>,
+    /// Each with the level that a storage view is moved to, since Vulkan's has only one.
+    pub(crate) images: Vec<([Slot; 8], ImageUse, Option<Slot>)>,
     pub(crate) samplers: Vec<([Slot; 4], bool)>,
     /// The halves of pointers that the shader follows through the page table.
     pointers: Vec<[Slot; 2]>,
@@ -88,10 +89,12 @@ enum BufferSource {
 /// The device address, the size, the number of records and the stride.
 pub(crate) const BUFFER_WORDS: u32 = 6;
 
-/// A buffer's class is the last dword of its V#, less what does not matter, and with these two bits.
+/// A buffer's class is the last dword of its V#, less what does not matter, and with these three bits.
 pub(crate) const CLASS_SWIZZLED: u32 = 1 << 31;
 /// No access can be out of range.
 pub(crate) const CLASS_UNCHECKED: u32 = 1 << 30;
+/// The address and the stride are multiples of 16, so the host can move four dwords at once.
+pub(crate) const CLASS_ALIGNED: u32 = 1 << 27;
 pub(crate) const CLASS_ADD_LANE: u32 = 1 << 23;
 const CLASS_FORMAT: u32 = 0x7_ffff;
 const CLASS_ADDRESSING: u32 = 0x30e0_0000;
@@ -117,8 +120,8 @@ impl Plan {
             _ if buffer.fixed => CLASS_UNCHECKED | CLASS_RAW,
             _ => CLASS_RAW,
         });
-        let images = self.images.iter().map(|(_, usage)| ImageClass::expected(*usage).bits());
-        Key(buffers.chain(images).chain(self.samplers.iter().map(|_| 0)).collect())
+        let images = self.images.iter().map(|(_, usage, _)| ImageClass::expected(*usage).bits());
+        Key(buffers.map(|class| class | CLASS_ALIGNED).chain(images).chain(self.samplers.iter().map(|_| 0)).collect())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the accesses whose resources are known before the shader runs, and the scalar code that yields them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use setebos_rdna2::micro::{AccessKind, Alu, BufferAccess, BufferKind, ImageAccess, ImageKind, Space, image_arg};
+use setebos_rdna2::micro::{AccessKind, Alu, BufferAccess, BufferKind, ImageAccess, ImageKind, Lod, Space, image_arg};
 
 use super::{BufferPlan, BufferSource, Plan, Slot, Step};
 use crate::ir::{Function, Input, Op, PerValue, Type, Value};
@@ -222,7 +222,9 @@ impl Slicer<'_> {
             compare: access.compare,
         };
         let image = self.all_planned(descriptor).then(|| {
-            let entry = (self.operands(descriptor), usage);
+            let level = (usage.storage && access.lod == Lod::Explicit && self.planned[args[image_arg::LOD]])
+                .then(|| self.operand(args[image_arg::LOD]));
+            let entry = (self.operands(descriptor), usage, level);
             position_or_push(&mut self.plan.images, entry)
         });
         let sampler = (sampled && self.all_planned(sampler)).then(|| {

@@ -229,7 +229,7 @@ impl Emitter<'_> {
             let constant = loads && !access.coherent && (access.scalar || !self.memory.stores);
             let address = self.get(args[1], slot, Scalar::U64);
             flags |= MemoryAccess::ALIGNED;
-            extra.push(access.bytes.min(4).into());
+            extra.push(self.function.alignment(args[1]).clamp(4, 16).min(u32::from(access.bytes).next_power_of_two()));
             (self.device_pointer(address, ty, constant), self.memory.scope(access.coherent).filter(|_| !constant))
         } else {
             let mut index = self.get(args[1], slot, Scalar::U32);

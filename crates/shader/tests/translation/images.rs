@@ -64,7 +64,7 @@ fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (St
         (16..).zip(descriptors).map(|(register, word)| format!("s_mov_b32 s{register}, {word};")).collect();
 
     // Each address is a constant, or a function of the thread that keeps clear of the edges between texels.
-    let first_level_only = gathers || writes || image.offset && image.lod != Lod::Explicit;
+    let first_level_only = gathers || image.offset && image.lod != Lod::Explicit;
     let level = u32::from(!first_level_only && rng.bool());
     let constant = |bits: u32| format!("v_mov_b32 @, {bits}");
     let float = |value: f32| constant(value.to_bits());
@@ -163,5 +163,9 @@ fn every_image_opcode_agrees() {
             }
         }
     }
+    // Most results must be texels, or agreeing would show nothing.
+    let distinct: std::collections::HashSet<_> =
+        expected.iter().flat_map(|memory| &memory[..4 * THREADS * BATCH]).collect();
+    assert!((0..=255).all(|byte| (0..5).any(|step| distinct.contains(&((byte as f32 / 255.0).to_bits() + step).wrapping_sub(2)))));
     assert!(report.is_empty(), "{report}");
 }

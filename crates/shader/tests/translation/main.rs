@@ -8,4 +8,5 @@ mod modules;
 mod mutations;
 mod opcode_cases;
 mod opcodes;
+mod plans;
 mod tools;

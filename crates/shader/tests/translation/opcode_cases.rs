@@ -200,7 +200,7 @@ impl Case {
             0xd800_0000 | self.number() << 18 | u32::from(gds) << 17 | offset,
             address | 4 << 8 | 8 << 16 | 12 << 24,
         ];
-        self.after = format!("ds_read_b128 v[16:19], v21 {flag}");
+        self.after = format!("s_barrier; ds_read_b128 v[16:19], v21 {flag}");
         self.vectors = 8;
         if matches!(meaning, DataShare::Single { transfer, .. } | DataShare::FromMemory(transfer) if is_float(transfer.kind))
         {

@@ -47,6 +47,8 @@ fn kernel(cases: &[Case], wave: WaveSize, rng: &mut Rng) -> Kernel {
     );
     for (index, case) in cases.iter().enumerate() {
         let first = 4 * (INPUTS + index * PER_CASE);
+        // Barriers keep a case on the fast path if it can take it, and so keep the driver's work small.
+        text += "s_barrier;";
         (0..6).for_each(|pair| {
             write!(text, "s_mov_b64 s[{}:{}], s[{}:{}];", 16 + 2 * pair, 17 + 2 * pair, 64 + 2 * pair, 65 + 2 * pair)
                 .unwrap()
@@ -57,7 +59,7 @@ fn kernel(cases: &[Case], wave: WaveSize, rng: &mut Rng) -> Kernel {
             text,
             "s_mov_b32 s13, {first}; s_add_u32 s44, s4, s13; s_mov_b64 s[28:29], s[76:77]; s_mov_b64 vcc, s[78:79]
              s_and_b32 m0, s79, 0x10001; s_or_b32 s46, s76, 0x5a5a0ff0; s_or_b32 s47, s77, 0x0ff05a5a; s_mov_bW EXEC, {mask}
-             s_bitcmp1_b32 s78, 0; {}; .long {}; {}
+             s_bitcmp1_b32 s78, 0; {}; s_barrier; .long {}; {}
              s_cselect_b32 s46, 0x100, 0; v_mov_b32 v25, 0; s_mov_b64 s[48:49], exec; s_mov_bW EXEC, -1
              v_cndmask_b32 v25, 0, 1, VCC; v_cndmask_b32 v26, 0, 2, {saved}; s_mul_i32 s47, s29, 0x9e3779b1
              s_xor_b32 s47, s47, s28; s_add_u32 s47, s47, s46; v_add3_u32 v25, v25, v26, s47",
@@ -115,7 +117,7 @@ fn compare(wave: WaveSize, modified: bool, wanted: impl Fn(&Opcode) -> bool) {
         .filter(|opcode| wanted(opcode))
         .filter_map(|opcode| case(opcode, &mut rng, modified))
         .collect();
-    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 10 }).collect();
+    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 8 }).collect();
     let kernels: Vec<_> = batches.iter().map(|cases| kernel(cases, wave, &mut rng)).collect();
     let results = [Backend::Interpreter, Backend::Vulkan].map(|backend| run(backend, &kernels));
     let mut report = String::new();
