@@ -67,10 +67,13 @@ impl Popup {
     /// Brings the screen into line with the desk.
     pub fn update(&mut self, desk: &Desk, parent: &Window, events: &sdl3::EventPump) {
         let (picture, text_input) = (desk.picture(), parent.subsystem().text_input());
-        match (desk.wants_text(), text_input.is_active(parent)) {
-            (true, false) => text_input.start(parent),
-            (false, true) => text_input.stop(parent),
-            _ => {}
+        // With no window manager, keys go to whichever window the pointer is over.
+        for window in self.window.iter().chain([parent]) {
+            match (desk.wants_text(), text_input.is_active(window)) {
+                (true, false) => text_input.start(window),
+                (false, true) => text_input.stop(window),
+                _ => {}
+            }
         }
         match &picture {
             None => self.window = None,

@@ -47,7 +47,9 @@ impl Supervisor for Process {
 
     fn fault(&self, fault: Fault, registers: &mut Registers) {
         if !Thread::get().take_fault(fault, registers) {
-            self.end(Ending::Faulted(report::fault(self, &fault, Some(registers))));
+            let shortcut = self.linker().system().function_at(registers.rip);
+            let reason = shortcut.map_or(fault.to_string(), |export| format!("{fault} in {}", export.name));
+            self.end(Ending::Faulted(report::fault(self, &reason, Some(registers))));
             halt()
         }
     }

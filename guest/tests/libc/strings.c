@@ -40,6 +40,19 @@ int main(void) {
     /* The first string straddles a page. */
     char *pages = aligned_alloc(0x1000, 0x4000), b[8];
     for (int i = 0; i < 4000; i++) try_pair(any_text(pages + 0x1000 - i % 12, 12), any_text(b, 3), next_random() % 10);
+    for (int i = 0; i < 3000; i++) {
+        /* Lengths and overlaps around those at which the library changes its method. */
+        char *from = pages + 0x1000 - next_random() % 100, *to = pages + 0x1000 - next_random() % 100;
+        size_t size = next_random() % 80;
+        unsigned sum = 0;
+        for (int at = 0xf00; at < 0x1100; at++) pages[at] = next_random() % 64 ? 'a' + at % 2 : next_random() % 2 * 0xe9;
+        pages[0x1100] = 0;
+        printf("%zu %d %d %d %d", strlen(from), sign_of(memcmp(from, to, size)), sign_of(strcmp(from, to)),
+               offset(memchr(from, 0xe9, size), from), offset(strchr(from, 0xe9), from));
+        printf(" %d", offset(memmove(to, from, size), to));
+        for (int at = 0xf00; at < 0x1100; at++) sum = sum * 31 + pages[at];
+        printf(" %x\n", sum);
+    }
     memset(pages, 'a', 0x3000);
     strcpy(pages + 0x3000, "needle");
     SHOW(offset(strstr(pages, "aaneed"), pages));

@@ -9,6 +9,7 @@ mod life;
 mod module;
 mod relocate;
 mod search;
+mod shortcut;
 mod system;
 mod tls;
 mod unwind;
@@ -22,6 +23,7 @@ use setebos_memory::AddressSpace;
 
 pub use self::life::ArgumentBlock;
 pub use self::module::{Import, LoadedModule, ModuleHandle, Provider, Segment};
+pub use self::shortcut::{SHORTCUTS, Shortcut};
 pub use self::system::SystemExports;
 pub(crate) use self::unwind::StackFrame;
 pub use self::unwind::UnwindTables;

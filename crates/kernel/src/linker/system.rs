@@ -12,7 +12,7 @@ use setebos_cpu::STUB_SIZE;
 use setebos_memory::{AddressSpace, Place, Protection, Request, Usage};
 use smallvec::SmallVec;
 
-use super::Linker;
+use super::{Linker, Shortcut};
 use crate::Process;
 
 const STUB_CHUNK: u64 = 256 << 10;
@@ -70,16 +70,19 @@ impl SystemExports {
     }
 
     fn stub(&self, export: &'static Export) -> KernelResult<GuestAddr> {
+        let shortcut = if Process::get().config().tracing.is_on() { &[] } else { Shortcut::code_for(export.name) };
+        let code = [shortcut, &setebos_cpu::stub(export)].concat();
+        let size = code.len().next_multiple_of(STUB_SIZE) as u64;
         let mut stubs = self.stubs.lock();
-        if stubs.unused.is_empty() {
+        if stubs.unused.end - stubs.unused.start < size {
             let request = Request::new(Place::Library, STUB_CHUNK, "system libraries");
             let chunk = self.memory.map(Request { protection: Protection::EXECUTE, ..request }, Usage::System)?;
             stubs.unused = chunk..chunk + STUB_CHUNK;
         }
         let address = stubs.unused.start;
-        self.memory.poke(address, &setebos_cpu::stub(export))?;
-        stubs.unused.start += STUB_SIZE as u64;
-        stubs.made.insert(address, export);
+        self.memory.poke(address, &code)?;
+        stubs.unused.start += size;
+        stubs.made.extend((0..size).step_by(STUB_SIZE).map(|offset| (address + offset, export)));
         Ok(address)
     }
 

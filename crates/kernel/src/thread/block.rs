@@ -1,7 +1,7 @@
 //! A thread's control block and its thread-local variables, laid out as variant II.
 //!
 //! ```text
-//! | room for later modules | modules' variables | control block | thread object | module vector |
+//! | room for later modules | modules' variables | control block | thread object | shortcuts' area | module vector |
 //!                                               ^ fs:0
 //! ```
 //!

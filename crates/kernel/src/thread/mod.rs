@@ -117,6 +117,11 @@ impl Thread {
         self.life.read(|life| self.host.get().filter(|_| life.result.is_none()).map(|(_, host)| attributes.hint(host)));
     }
 
+    /// Where its bytes for [shortcuts](crate::linker::Shortcut) are.
+    pub fn shortcut_area(&self) -> GuestAddr {
+        self.block.pointer + crate::linker::Shortcut::THREAD_AREA
+    }
+
     /// Where its `errno` is.
     #[inline]
     pub fn errno_location(&self) -> Ptr<i32> {

@@ -14,6 +14,7 @@ mod heap;
 mod locale;
 mod math;
 mod number;
+mod os;
 mod scan;
 mod setjmp;
 mod statics;

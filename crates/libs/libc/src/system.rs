@@ -35,6 +35,11 @@ pub fn abort(reason: String) -> ! {
     Process::get().abort(reason)
 }
 
+/// The calling thread's bytes for shortcuts, if it is the guest's.
+pub fn thread_area() -> Option<GuestAddr> {
+    Thread::current().map(Thread::shortcut_area)
+}
+
 pub fn errno() -> Errno {
     Thread::get().errno()
 }

@@ -10,7 +10,10 @@ fn matches_native(name: &str) {
     let scratch = tempfile::tempdir().unwrap();
     let twin = recipe.build_native(folder(name)).unwrap();
     let native = finish(Command::new(twin).arg(scratch.path()).env("TZ", "UTC")).exits(0).stdout;
-    let ours = run(build(name, &recipe), &["--", "/temp0"]).exits(0).stdout;
+    let title = build(name, &recipe);
+    let ours = run(&title, &["--", "/temp0"]).exits(0).stdout;
+    // Tracing anything turns the shortcuts off.
+    assert!(run(&title, &["--trace=nothing", "--", "/temp0"]).exits(0).stdout == ours);
 
     let differences: Vec<_> = ours.lines().zip(native.lines()).filter(|(ours, native)| ours != native).collect();
     let shown: String =

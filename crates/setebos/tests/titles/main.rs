@@ -2,8 +2,8 @@
 
 mod demo;
 mod diagnosis;
-mod graphics;
 mod doom;
+mod graphics;
 mod harness;
 mod input;
 mod kernel;

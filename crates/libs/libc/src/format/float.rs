@@ -7,6 +7,16 @@ use smallvec::SmallVec;
 
 pub type Digits = SmallVec<[u8; 96]>;
 
+/// The digits of 0 to 999.
+static TRIPLES: [[u8; 3]; 1000] = {
+    let (mut triples, mut number) = ([[0; 3]; 1000], 0);
+    while number < 1000 {
+        triples[number] = [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+        number += 1;
+    }
+    triples
+};
+
 #[derive(Clone, Copy, Debug)]
 pub struct Float {
     pub negative: bool,
@@ -80,6 +90,7 @@ impl Decimal {
         }
         let (bits, power) = (bits >> bits.trailing_zeros(), power + bits.trailing_zeros() as i32);
         let mut limbs: SmallVec<[u64; 12]> = [bits % LIMB, bits / LIMB % LIMB, bits / LIMB / LIMB][..].into();
+        limbs.truncate(bits.ilog10() as usize / 9 + 1);
         // Halving is multiplying by five and moving the point.
         let (base, stride) = if power < 0 { (5_u64, 12) } else { (2, 29) };
         for done in (0..power.unsigned_abs()).step_by(stride) {
@@ -92,10 +103,9 @@ impl Decimal {
             limbs.extend((carry > 0).then_some(carry));
         }
         let mut digits = Digits::from_elem(b'0', limbs.len() * 9);
-        for (nine, mut limb) in digits.rchunks_mut(9).zip(limbs) {
-            for digit in nine.iter_mut().rev() {
-                (*digit, limb) = (b'0' + (limb % 10) as u8, limb / 10);
-            }
+        for (nine, &limb) in digits.as_chunks_mut::<9>().0.iter_mut().rev().zip(&limbs) {
+            let triples = [1_000_000, 1000, 1].map(|unit| TRIPLES[limb as usize / unit % 1000]);
+            nine.copy_from_slice(triples.as_flattened());
         }
         digits.drain(..digits.iter().take_while(|&&digit| digit == b'0').count());
         let mut decimal = Self { point: digits.len() as i64 + i64::from(power.min(0)), digits };

@@ -41,12 +41,17 @@ fn _init_env() -> Checked {
     let table = Ptr::<Ptr<Table>>::new(parameters + TABLE_OFFSET).read()?.read_optional()?;
     if let Some(table) = table.filter(|table| !table.malloc.is_null())
         && REPLACEMENT.set(table).is_ok()
-        && !table.initialize.is_null()
-        && system::call(table.initialize, &[]) as i32 != 0
     {
-        system::abort("its own allocator failed to start".into());
+        super::small::close();
+        if !table.initialize.is_null() && system::call(table.initialize, &[]) as i32 != 0 {
+            system::abort("its own allocator failed to start".into());
+        }
     }
     Ok(())
+}
+
+pub fn is_replaced() -> bool {
+    REPLACEMENT.get().is_some()
 }
 
 /// Tells the title's allocator that the process is ending.

@@ -2,10 +2,10 @@
 
 mod arena;
 pub mod front;
-mod header;
+pub mod header;
 mod large;
 mod mspace;
-mod small;
+pub mod small;
 
 use setebos_abi::{Errno, GuestAddr, Plain, Ptr, Str, export};
 

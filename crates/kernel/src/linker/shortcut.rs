@@ -1,0 +1,28 @@
+//! Guest code that answers a system function's usual case without leaving the guest.
+
+use setebos_abi::linkme;
+
+/// Every shortcut of the libraries that are linked in.
+#[linkme::distributed_slice]
+#[linkme(crate = linkme)]
+pub static SHORTCUTS: [Shortcut];
+
+/// Code that the linker puts just before a function's stub, unless calls are being traced.
+///
+/// It either returns as the function would, or runs off its end with the arguments as they were. To faults and signals
+/// it is guest code, and its calls are not in a thread's history.
+pub struct Shortcut {
+    /// The functions that it serves.
+    pub names: &'static [&'static str],
+    /// Its instructions, which must work at any address.
+    pub code: fn() -> &'static [u8],
+}
+
+impl Shortcut {
+    /// Where, from the thread pointer, each thread has 1,024 bytes for shortcuts. They start as zeros.
+    pub const THREAD_AREA: u64 = 0xc00;
+
+    pub(super) fn code_for(name: &str) -> &'static [u8] {
+        SHORTCUTS.iter().find(|shortcut| shortcut.names.contains(&name)).map_or(&[], |shortcut| (shortcut.code)())
+    }
+}

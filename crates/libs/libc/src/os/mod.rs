@@ -1,0 +1,4 @@
+//! Code for one operating system.
+
+#[cfg(target_os = "linux")]
+mod shortcuts;
