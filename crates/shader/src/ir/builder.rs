@@ -45,7 +45,7 @@ impl Builder {
             function: Function { wave64, nodes, args, ..Function::default() },
             incoming: vec![SmallVec::new(); source_blocks],
             starts: vec![None; source_blocks],
-            shared: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            shared: FxHashMap::with_capacity_and_hasher(capacity / 8, Default::default()),
             constants: [None; 128],
             facts: FxHashMap::default(),
             single_lane: false,
@@ -226,8 +226,18 @@ impl State {
         }
         match self.simplify(op, ty, &args) {
             Some(simpler) => simpler,
-            None if op.is_pure() => self.share(op, ty, &args),
+            None if op.is_pure() && self.is_worth_sharing(op, ty, &args) => self.share(op, ty, &args),
             None => self.push(op, ty, &args),
+        }
+    }
+
+    /// Masks, addresses and descriptors must be shared, for the rules to see that they are equal. A lane's float
+    /// arithmetic is the bulk of a shader and rarely repeats: keeping it out lets the table stay in the cache.
+    fn is_worth_sharing(&self, op: Op, ty: Type, args: &[Value]) -> bool {
+        match op {
+            Op::Wave(Wave::Merge) => false,
+            Op::Alu(alu) if alu.is_float() && ty != Type::Bool => args.iter().all(|&arg| !self.function[arg].varying),
+            _ => true,
         }
     }
 

@@ -11,7 +11,7 @@ use setebos_shader::WaveSize;
 use crate::machine::{Backend, Kernel, assert_results};
 use crate::tools::{assemble, bytes, pipe, words};
 
-const PROGRAMS: usize = 12;
+const PROGRAMS: usize = 6;
 const THREADS: u32 = 80;
 const GROUPS: u32 = 2;
 

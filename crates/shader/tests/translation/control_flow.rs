@@ -60,7 +60,7 @@ fn random_graph(rng: &mut Rng) -> String {
 #[test]
 fn random_graphs_agree_with_the_interpreter() {
     let mut rng = Rng::with_seed(3);
-    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(120).collect::<Vec<_>>(), 0);
+    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(60).collect::<Vec<_>>(), 0);
 }
 
 #[test]

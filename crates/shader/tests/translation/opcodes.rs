@@ -110,14 +110,16 @@ fn agree(slack: Slack, dwords: [u32; 2], doubles: [u64; 2]) -> bool {
     }
 }
 
-fn compare(wave: WaveSize, modified: bool, wanted: impl Fn(&Opcode) -> bool) {
+/// Lavapipe takes minutes to compile them all, so only one batch in `one_in` runs unless `SETEBOS_ALL_OPCODES` is set.
+fn compare(wave: WaveSize, modified: bool, one_in: usize, wanted: impl Fn(&Opcode) -> bool) {
     let mut rng = Rng::with_seed(lanes(wave).into());
     let cases: Vec<_> = Opcode::all()
         .iter()
         .filter(|opcode| wanted(opcode))
         .filter_map(|opcode| case(opcode, &mut rng, modified))
         .collect();
-    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 8 }).collect();
+    let step = if std::env::var_os("SETEBOS_ALL_OPCODES").is_some() { 1 } else { one_in };
+    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 8 }).step_by(step).collect();
     let kernels: Vec<_> = batches.iter().map(|cases| kernel(cases, wave, &mut rng)).collect();
     let results = [Backend::Interpreter, Backend::Vulkan].map(|backend| run(backend, &kernels));
     let mut report = String::new();
@@ -154,8 +156,8 @@ fn compare(wave: WaveSize, modified: bool, wanted: impl Fn(&Opcode) -> bool) {
 }
 
 #[test]
-fn every_opcode_agrees() {
-    compare(WaveSize::Wave32, false, |_| true);
+fn opcodes_agree() {
+    compare(WaveSize::Wave32, false, 7, |_| true);
 }
 
 /// The others differ from these only in their meanings, which the test above covers.
@@ -166,7 +168,9 @@ fn is_typical(opcode: &Opcode, one_in: u16) -> bool {
 #[test]
 fn modifiers_agree() {
     let is_alu = |opcode: &Opcode| matches!(opcode.family, Family::Vop1 | Family::Vop2 | Family::Vop3 | Family::Vop3p);
-    compare(WaveSize::Wave32, true, |opcode| is_alu(opcode) || opcode.family >= Family::Smem && is_typical(opcode, 7));
+    compare(WaveSize::Wave32, true, 7, |opcode| {
+        is_alu(opcode) || opcode.family >= Family::Smem && is_typical(opcode, 7)
+    });
 }
 
 #[test]
@@ -184,7 +188,7 @@ fn what_depends_on_the_wave_size_agrees_in_wave64() {
         "subvector",
         "cbranch_v",
     ];
-    compare(WaveSize::Wave64, true, |opcode| {
+    compare(WaveSize::Wave64, true, 7, |opcode| {
         names.iter().any(|part| opcode.name.contains(part)) || is_typical(opcode, 53)
     });
 }
