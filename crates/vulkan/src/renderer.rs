@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use setebos_abi::GuestAddr;
-use setebos_gpu::registers::Registers;
+use setebos_gpu::registers::*;
 use setebos_gpu::{Counters, Dispatch, Draw, Picture, Place, Renderer, ScanOut, Task};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
@@ -63,10 +63,17 @@ impl Renderer for VulkanRenderer {
     }
 
     fn draw(&mut self, registers: &mut Registers, draw: &Draw) -> Result<()> {
+        let shaders = [(SPI_SHADER_PGM_LO_ES, SPI_SHADER_PGM_HI_ES), (SPI_SHADER_PGM_LO_PS, SPI_SHADER_PGM_HI_PS)];
+        self.resources.recorder.device.history.note(shaders.map(|(low, high)| registers.address(low, high)));
         self.drawing.draw(&mut self.resources, &mut self.programs, registers, draw)
     }
 
     fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<()> {
+        self.resources
+            .recorder
+            .device
+            .history
+            .note([registers.address(COMPUTE_PGM_LO, COMPUTE_PGM_HI), GuestAddr::NULL]);
         crate::dispatch::dispatch(&mut self.resources, &mut self.programs, registers, dispatch)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -p setebos --bench titles [-- NAME...]` runs those whose names contain one of the names.
 
+mod graphics;
 #[path = "../../tests/titles/harness.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod harness;
@@ -11,6 +12,7 @@ mod measure;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[
+    ("agc", graphics::agc),
     ("calls", kernel::calls),
     ("footprint", kernel::footprint),
     ("lua", lua::workloads),

@@ -1,6 +1,7 @@
 //! Opens a Vulkan device, and wraps its objects so that dropping them destroys them.
 
 mod capabilities;
+mod history;
 mod instance;
 mod objects;
 
@@ -15,6 +16,7 @@ use setebos_gpu::Error;
 
 use self::capabilities::Candidate;
 pub(crate) use self::capabilities::Capabilities;
+use self::history::History;
 use self::instance::Instance;
 pub(crate) use self::objects::{Buffer, Image, Location, Owned};
 use crate::{Options, Result};
@@ -70,6 +72,7 @@ pub(crate) struct Device {
     pub queue: Mutex<vk::Queue>,
     pub queue_family: u32,
     pub capabilities: Capabilities,
+    pub history: History,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     pub instance: Instance,
 }
@@ -124,7 +127,17 @@ impl Device {
         let allocator = ManuallyDrop::new(Mutex::new(allocator.doing("set up its memory")?));
         tracing::info!("rendering on {}", best.name);
         let Candidate { name, physical, queue_family, capabilities, .. } = best;
-        Ok(Arc::new(Self { raw, name, physical, queue, queue_family, capabilities, allocator, instance }))
+        Ok(Arc::new(Self {
+            raw,
+            name,
+            physical,
+            queue,
+            queue_family,
+            capabilities,
+            history: History::default(),
+            allocator,
+            instance,
+        }))
     }
 
     /// What images of a format can be used for.

@@ -48,8 +48,9 @@ impl Completion {
         let serve = move || {
             for (serial, tasks) in inbox {
                 // Work that a lost device never did is never reported as done.
-                if timeline.wait(serial).is_ok() {
-                    tasks.into_iter().for_each(|task| task());
+                match timeline.wait(serial) {
+                    Ok(()) => tasks.into_iter().for_each(|task| task()),
+                    Err(error) => tracing::error!("{}", timeline.device.history.explain(error)),
                 }
             }
         };

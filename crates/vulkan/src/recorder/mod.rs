@@ -189,7 +189,7 @@ impl Recorder {
     /// Submits the batch.
     pub fn flush(&mut self) -> Result<()> {
         if self.used || !self.batch.garbage.is_empty() {
-            self.submit()?;
+            self.submit().map_err(|error| self.device.history.explain(error))?;
         }
         if !self.tasks.is_empty() {
             self.completion.after(Serial(self.serial().0 - 1), std::mem::take(&mut self.tasks));
@@ -244,7 +244,7 @@ impl Recorder {
         if !self.tasks.is_empty() {
             return flushed;
         }
-        self.timeline.wait(Serial(self.serial().0 - 1))?;
+        self.timeline.wait(Serial(self.serial().0 - 1)).map_err(|error| self.device.history.explain(error))?;
         finished.recv().map_err(|_| Error::Device("the completion thread has stopped".to_owned()))?;
         flushed.and(self.recycle())
     }

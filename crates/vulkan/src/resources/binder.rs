@@ -67,8 +67,10 @@ impl Resources {
     pub fn bind_tables(&mut self, module: &Module) -> Result<()> {
         self.uses.writes_pages |= module.writes_pages;
         if module.reads_pages || module.writes_pages || module.looks_up_descriptors {
-            self.uses.uses_tables = true;
             self.prepare_tables(module)?;
+            // With everything resident, a miss is only a stray pointer, and there is nothing to learn from it.
+            self.uses.uses_tables |=
+                module.writes_pages || module.looks_up_descriptors || !self.pages.holds_everything();
         }
         Ok(())
     }

@@ -84,6 +84,10 @@ impl Pages {
         Slice::of(&self.globals).at(offset as u64)
     }
 
+    pub fn holds_everything(&self) -> bool {
+        !self.everything.1.is_empty()
+    }
+
     pub fn zeros(&self) -> Slice {
         self.field(offset_of!(Globals, zeros))
     }

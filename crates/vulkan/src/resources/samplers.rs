@@ -10,6 +10,9 @@ use crate::Result;
 use crate::device::Owned;
 use crate::recorder::{Recorder, Slot};
 
+/// Half of what the heap holds, since those that are dropped keep their slots until their batch is finished.
+const MAX_CACHED: usize = 2000;
+
 type Sampler = (Slot, Owned<vk::Sampler>);
 
 pub(super) struct Samplers {
@@ -45,6 +48,9 @@ impl Resources {
         }
         if let Some((slot, _)) = self.samplers.cache.get(&(descriptor, compare, color)) {
             return Ok(slot.index);
+        }
+        if self.samplers.cache.len() >= MAX_CACHED {
+            self.samplers.clear(&mut self.recorder);
         }
         let sampler = self.create_sampler(descriptor, compare, color)?;
         Ok(self.samplers.cache.entry((descriptor, compare, color)).or_insert(sampler).0.index)

@@ -5,6 +5,7 @@ use setebos_gpu::{Error, Place};
 
 use super::{Resources, Span};
 use crate::Result;
+use crate::range_map::intersection;
 use crate::recorder::Slice;
 
 /// A transfer up to this size goes through the CPU where it can. Such transfers often move labels, whose pages
@@ -73,10 +74,19 @@ impl Resources {
             self.read(address, &mut bytes)?;
             return self.write(to, &bytes);
         }
-        // By way of a third place, so that the ranges may overlap. Nothing else may start a batch while that is in use.
+        // Making room in a buffer can move others and start a batch, so all that comes first.
         self.reserve(to, size)?;
         self.reserve(from, size)?;
         source.iter().try_for_each(|piece| self.refresh(&piece.span).map(drop))?;
+        if let (Place::Memory(address), [source]) = (to, source.as_slice())
+            && let [target] = self.translator.pieces(address, size)?.as_slice()
+            && intersection(&source.span, &target.span).is_empty()
+        {
+            let (from, to) = (self.mirror(&source.span)?, self.writable(&target.span, true)?);
+            self.recorder.copy(to, from, size);
+            return Ok(());
+        }
+        // By way of a third place, so that the ranges may overlap.
         let between = self.recorder.temporary(size)?;
         self.gather(between, from, size)?;
         self.scatter(to, between, size)
