@@ -11,12 +11,12 @@ pub enum Error {
     #[error("the shader runs into unmapped memory at {0}")]
     Unmapped(GuestAddr),
     /// Control reaches words that are no instruction.
-    #[error("at offset {offset:#x}: {source}")]
+    #[error("at offset {offset:#x}: {cause}")]
     Decode {
         /// Where.
         offset: i64,
         /// The fault and the words.
-        source: DecodeError,
+        cause: DecodeError,
     },
     /// An instruction cannot be translated.
     #[error("at offset {offset:#x}: `{text}` in words {words:08x?} needs {needs}")]

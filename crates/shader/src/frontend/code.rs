@@ -71,7 +71,7 @@ impl<'a> Code<'a> {
                     return Ok(instruction);
                 }
                 Err(error) if error.fault == DecodeFault::Truncated && count < words.len() => {}
-                Err(source) => return Err(Error::Decode { offset: self.offset(address), source }),
+                Err(cause) => return Err(Error::Decode { offset: self.offset(address), cause }),
             }
         }
     }
