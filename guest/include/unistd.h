@@ -54,6 +54,10 @@ long sysconf(int name);
 int pause(void);
 unsigned alarm(unsigned seconds);
 uid_t getuid(void), geteuid(void);
+char *getcwd(char *, size_t);
+ssize_t readlink(const char *path, char *, size_t);
+int fchown(int fd, uid_t, gid_t);
+
 unsigned sleep(unsigned seconds);
 int usleep(useconds_t);
 int getpagesize(void);

@@ -9,6 +9,7 @@ mod harness;
 mod kernel;
 mod lua;
 mod measure;
+mod ports;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[
@@ -16,6 +17,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("calls", kernel::calls),
     ("footprint", kernel::footprint),
     ("lua", lua::workloads),
+    ("sqlite", ports::sqlite),
+    ("collector", ports::collector),
 ];
 
 fn main() {

@@ -10,6 +10,7 @@ mod kernel;
 mod libc;
 mod lua;
 mod modules;
+mod ports;
 mod posix;
 mod services;
 mod shader;

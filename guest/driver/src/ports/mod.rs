@@ -2,8 +2,10 @@
 
 pub mod doom;
 mod fetch;
+pub mod gc;
 pub mod lua;
 pub mod posix;
+pub mod sqlite;
 
 use std::env;
 use std::path::PathBuf;

@@ -1,0 +1,1 @@
+/* FreeBSD keeps its extensions here. Ours are in pthread.h. */
