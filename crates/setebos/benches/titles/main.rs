@@ -15,6 +15,9 @@ mod ports;
 const BENCHMARKS: &[(&str, fn())] = &[
     ("agc", graphics::agc),
     ("calls", kernel::calls),
+    ("engine", kernel::engine),
+    ("loading", kernel::loading),
+    ("demo", kernel::demo),
     ("footprint", kernel::footprint),
     ("lua", lua::workloads),
     ("sqlite", ports::sqlite),

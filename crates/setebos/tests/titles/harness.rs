@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 pub use setebos_guest::Build;
@@ -119,4 +120,19 @@ impl Finished {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+/// Does `work` on each item with some threads, and gathers what it returns. It is told which thread it is on.
+pub fn in_parallel<T: Send, R: Send>(threads: usize, items: Vec<T>, work: impl Fn(usize, T) -> R + Sync) -> Vec<R> {
+    let (queue, results) = (Mutex::new(items.into_iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for thread in 0..threads {
+            let (work, results) = (&work, &results);
+            scope.spawn(move || {
+                std::iter::from_fn(next).map(|it| work(thread, it)).for_each(|it| results.lock().unwrap().push(it))
+            });
+        }
+    });
+    results.into_inner().unwrap()
 }

@@ -30,6 +30,21 @@ fn exceptions() {
 }
 
 #[test]
+fn fibers() {
+    passes("kernel/fibers");
+}
+
+#[test]
+fn user_level_threads() {
+    passes("kernel/ult");
+}
+
+#[test]
+fn asynchronous_files_and_mappings() {
+    run(title("kernel/asynchronous"), &[]).exits(0).says("AMPR command failed");
+}
+
+#[test]
 fn files() {
     let outer = tempfile::tempdir().unwrap();
     let data = outer.path().join("title/data");

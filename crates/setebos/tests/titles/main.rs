@@ -14,3 +14,4 @@ mod ports;
 mod posix;
 mod services;
 mod shader;
+mod sweep;

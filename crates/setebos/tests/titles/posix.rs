@@ -2,30 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::time::Duration;
 
-use crate::harness::{Build, finish_within, folder, setebos};
+use crate::harness::{Build, finish_within, folder, in_parallel, setebos};
 
 /// A line for each test that cannot pass: its name, and the behaviour of the console that it runs into.
 const EXCEPTIONS: &str = include_str!("../../../../guest/ports/posix/exceptions.txt");
 /// Most of the tests spend their time asleep.
 const AT_ONCE: usize = 24;
-
-/// Does `work` on each item with some threads, and gathers what it returns. It is told which thread it is on.
-fn in_parallel<T: Send, R: Send>(threads: usize, items: Vec<T>, work: impl Fn(usize, T) -> R + Sync) -> Vec<R> {
-    let (queue, results) = (Mutex::new(items.into_iter()), Mutex::new(Vec::new()));
-    let next = || queue.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for thread in 0..threads {
-            let (work, results) = (&work, &results);
-            scope.spawn(move || {
-                std::iter::from_fn(next).map(|it| work(thread, it)).for_each(|it| results.lock().unwrap().push(it))
-            });
-        }
-    });
-    results.into_inner().unwrap()
-}
 
 /// Builds share two folders, so that the start-up code is compiled only twice.
 fn compile(thread: usize, name: &str, build: &Build) -> Result<PathBuf, String> {
