@@ -28,6 +28,7 @@ int access(const char *path, int mode), unlink(const char *path), rmdir(const ch
 #define _POSIX_CLOCK_SELECTION _POSIX_VERSION
 #define _POSIX_MONOTONIC_CLOCK _POSIX_VERSION
 #define _POSIX_READER_WRITER_LOCKS _POSIX_VERSION
+#define _POSIX_REALTIME_SIGNALS _POSIX_VERSION
 #define _POSIX_SEMAPHORES _POSIX_VERSION
 #define _POSIX_SPIN_LOCKS _POSIX_VERSION
 #define _POSIX_THREADS _POSIX_VERSION
@@ -50,7 +51,10 @@ enum {
     _SC_PAGE_SIZE = _SC_PAGESIZE,
 };
 
-long sysconf(int name);
+#define _PC_NAME_MAX 4
+#define _PC_PATH_MAX 5
+
+long sysconf(int name), pathconf(const char *path, int name);
 int pause(void);
 unsigned alarm(unsigned seconds);
 uid_t getuid(void), geteuid(void);

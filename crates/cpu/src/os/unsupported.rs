@@ -6,9 +6,9 @@ use crate::Context;
 use crate::callback::Entry;
 use crate::stack::HostStack;
 
-pub enum Attached {}
+pub struct Attached;
 
-pub enum HostThread {}
+pub struct HostThread;
 
 impl Attached {
     pub fn new(_: &Context) -> io::Result<Self> {
@@ -16,14 +16,12 @@ impl Attached {
     }
 
     pub fn thread(&self) -> HostThread {
-        match *self {}
+        HostThread
     }
 }
 
 impl HostThread {
-    pub fn interrupt(&self) {
-        match *self {}
-    }
+    pub fn interrupt(&self) {}
 }
 
 fn unsupported() -> io::Error {

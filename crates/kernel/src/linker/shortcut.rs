@@ -22,7 +22,31 @@ impl Shortcut {
     /// Where, from the thread pointer, each thread has 1,024 bytes for shortcuts. They start as zeros.
     pub const THREAD_AREA: u64 = 0xc00;
 
+    /// Where, from the thread pointer, the thread's id is.
+    pub const THREAD_ID: u64 = crate::thread::OBJECT;
+
     pub(super) fn code_for(name: &str) -> &'static [u8] {
         SHORTCUTS.iter().find(|shortcut| shortcut.names.contains(&name)).map_or(&[], |shortcut| (shortcut.code)())
     }
+}
+
+/// Registers shortcuts that are written in assembly, each as its label and the names that it serves.
+#[macro_export]
+macro_rules! shortcuts {
+    ($($label:ident: $($name:literal)+;)*) => {$(
+        const _: () = {
+            unsafe extern "C" {
+                /// The length of the code, and then the code.
+                static $label: u32;
+            }
+
+            #[::setebos_abi::linkme::distributed_slice($crate::linker::SHORTCUTS)]
+            #[linkme(crate = ::setebos_abi::linkme)]
+            static SHORTCUT: $crate::linker::Shortcut = $crate::linker::Shortcut {
+                names: &[$($name),+],
+                // SAFETY: the assembly puts that many constant bytes after the length.
+                code: || unsafe { std::slice::from_raw_parts((&raw const $label).add(1).cast(), $label as usize) },
+            };
+        };
+    )*};
 }

@@ -19,17 +19,34 @@ impl Thread {
     pub(crate) fn take_interruptions(&self, registers: &mut Registers) -> bool {
         let mut posix = false;
         while let Some(info) = self.change_signals(|state| dequeue(&mut state.pending, |it| !state.blocked.has(it))) {
-            let action = Process::get().signals().action(info.signal).unwrap_or_default();
-            if action.handler == Handler::Default && !info.signal.is_harmless() {
-                Process::get().abort(format_args!("signal {}, which has no handler", info.signal.0));
-            }
-            posix |= matches!(action.handler, Handler::Posix(_));
-            self.run_handler(action, info, registers);
+            posix |= self.deliver(info, registers);
         }
         if self.cancels_at_once() {
             self.test_cancel();
         }
         posix
+    }
+
+    /// Stops the process's signals coming to a thread that is about to end, and handles those that have come.
+    pub(crate) fn close_to_signals(&self) {
+        let mut accepted = SignalSet::default();
+        self.open_to(|state| {
+            accepted = SignalSet(u128::MAX).without(state.blocked);
+            state.blocked = SignalSet(u128::MAX);
+        });
+        while let Some(info) = self.change_signals(|state| dequeue(&mut state.pending, |it| accepted.has(it))) {
+            self.deliver(info, &mut setebos_cpu::registers().unwrap_or_default());
+        }
+    }
+
+    /// Does what a signal calls for. Says whether that was to run a POSIX handler.
+    fn deliver(&self, info: SignalInfo, registers: &mut Registers) -> bool {
+        let action = Process::get().signals().action(info.signal).unwrap_or_default();
+        if action.handler == Handler::Default && !info.signal.is_harmless() {
+            Process::get().abort(format_args!("signal {}, which has no handler", info.signal.0));
+        }
+        self.run_handler(action, info, registers);
+        matches!(action.handler, Handler::Posix(_))
     }
 
     /// Gives a fault to the title's handler, and says whether it has one that can take it.

@@ -107,7 +107,8 @@ impl Mutex<'_> {
     fn lock_contended(self, thread: &Thread, deadline: KernelResult<Option<Instant>>) -> KernelResult {
         match (self.owner() == Some(thread.id()), self.kind()) {
             (true, MutexKind::RECURSIVE) => return self.nest(),
-            (true, MutexKind::ERROR_CHECK | MutexKind::ADAPTIVE) => return Err(Errno::EDEADLK),
+            // As in FreeBSD, an owner that gives a time limit waits it out.
+            (true, MutexKind::ERROR_CHECK | MutexKind::ADAPTIVE) if deadline == Ok(None) => return Err(Errno::EDEADLK),
             _ => {}
         }
         let (mut wait, since) = (Wait::new("mutex").at(self.address()).until(deadline?), Instant::now());

@@ -31,6 +31,11 @@ impl RwLock<'_> {
         GuestAddr(self.word.as_ptr() as u64)
     }
 
+    /// Whether any thread waits for it.
+    pub fn has_waiters(self) -> bool {
+        !Queue::lock(self.address()).is_empty()
+    }
+
     /// Whether anyone holds it.
     pub fn is_held(self) -> bool {
         self.word.load(Relaxed) & !QUEUED != 0

@@ -19,7 +19,7 @@ const VECTOR_POINTER: u64 = 0x08;
 const THREAD: u64 = 0x10;
 const CANARY: u64 = 0x28;
 const ERRNO: u64 = 0x80;
-const OBJECT: u64 = 0x100;
+pub(crate) const OBJECT: u64 = 0x100;
 /// A generation, the highest module id, and then each module's variables from id 1.
 const VECTOR: u64 = 0x1000;
 

@@ -90,6 +90,7 @@ impl Thread {
             let hooks = process.threads().exit_hooks.lock().clone();
             hooks.into_iter().for_each(|hook| hook());
             self.run_key_destructors();
+            self.close_to_signals();
             result
         });
         let result = ran.unwrap_or_else(|error| {

@@ -19,7 +19,7 @@ use setebos_cpu::Context;
 
 pub use self::attributes::{Attributes, Policy};
 pub use self::block::{MAX_TLS_MODULES, TlsIndex};
-pub(crate) use self::block::{ThreadBlock, TlsModule};
+pub(crate) use self::block::{OBJECT, ThreadBlock, TlsModule};
 pub use self::cancel::CANCELLED;
 pub use self::keys::Key;
 pub use self::life::Prepared;

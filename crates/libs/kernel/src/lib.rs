@@ -7,6 +7,7 @@ mod files;
 mod memory;
 mod modules;
 mod object;
+mod os;
 mod process;
 mod signals;
 mod sync;

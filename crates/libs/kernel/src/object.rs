@@ -10,7 +10,7 @@ use setebos_memory::windows;
 /// What a slot holds once its object has been destroyed. Lower values are static initialisers.
 const DESTROYED: u64 = 2;
 /// The tag comes first, and the object after it.
-const HEADER: u64 = 8;
+pub const HEADER: u64 = 8;
 
 /// A kind of object.
 pub trait Object: Plain {

@@ -51,6 +51,7 @@ fn sysconf(name: i32) -> KernelResult<i64> {
         3 => 128,
         5 => 1 << 16,
         8 => POSIX_2001,
+        45 => i32::MAX.into(),
         47 => PAGE_SIZE as i64,
         50 => Semaphore::MAX.into(),
         57 | 58 => PROCESSORS.into(),

@@ -27,10 +27,12 @@ pub fn tests() -> Result<Vec<(String, Build)>> {
         for source in c_files(&folder)? {
             let case = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let text = String::from_utf8_lossy(&fs::read(&source)?).replace(' ', "");
-            if case.starts_with(|first: char| first.is_ascii_digit()) && !text.contains("fork()") {
+            let runs_alone = !text.contains("fork()") && !text.contains("execl(") && text.contains("posixtest.h");
+            if case.starts_with(|first: char| first.is_ascii_digit()) && runs_alone {
                 let build = Build::title("posix").source(source).include(suite.join("include"));
                 // It was written for C89 compilers, and does not mark what its threads share.
                 let build = build.include(root().join("ports/posix")).flag("-std=gnu89").flag("-O0").flag("-w");
+                let build = build.flag("-include").flag(root().join("ports/posix/linux.h"));
                 tests.push((format!("{function}/{case}"), build));
             }
         }

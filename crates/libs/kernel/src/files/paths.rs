@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use setebos_abi::{Errno, KernelResult, Out, Ptr, Str, export};
 use setebos_kernel::Process;
-use setebos_kernel::files::{Fd, MAX_PATH, OpenFlags, Stat};
+use setebos_kernel::files::{Fd, MAX_NAME, MAX_PATH, OpenFlags, Stat};
 
 use crate::LIBRARY;
 use crate::time::Timeval;
@@ -89,4 +89,15 @@ fn getcwd(process: &Process, out: Ptr<u8>, size: u64) -> KernelResult<Ptr<u8>> {
     }
     out.write_text(&path, size)?;
     Ok(out)
+}
+
+/// By FreeBSD's `_PC_*` numbers: the longest name, and the longest path with its terminator.
+#[export]
+fn pathconf(process: &Process, path: Str, name: i32) -> KernelResult<usize> {
+    process.files().stat(text(path)?)?;
+    match name {
+        4 => Ok(MAX_NAME),
+        5 => Ok(MAX_PATH + 1),
+        _ => Err(Errno::EINVAL),
+    }
 }

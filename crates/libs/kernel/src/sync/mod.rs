@@ -10,6 +10,9 @@ mod posix_semaphore;
 mod rwlock;
 mod semaphore;
 
+#[cfg(target_os = "linux")]
+pub use self::mutex::MutexObject;
+
 /// `PTHREAD_PROCESS_PRIVATE` or `PTHREAD_PROCESS_SHARED`. With one process they are the same.
 fn is_sharing(value: i32) -> bool {
     matches!(value, 0 | 1)

@@ -60,7 +60,7 @@ fn scePthreadRwlockInit(lock: Slot<LockObject>, attr: Slot<Attr>) -> KernelResul
 
 #[export(also = "pthread_rwlock_destroy")]
 fn scePthreadRwlockDestroy(lock: Slot<LockObject>) -> KernelResult {
-    lock.destroy_unless(|object| Ok(RwLock::at(object.addr())?.is_held()))
+    lock.destroy_unless(|object| Ok(RwLock::at(object.addr())?.has_waiters()))
 }
 
 #[export(also = "pthread_rwlock_rdlock")]
@@ -105,5 +105,5 @@ fn pthread_rwlock_timedwrlock(thread: &Thread, lock: Slot<LockObject>, time: Ptr
 
 #[export(also = "pthread_rwlock_unlock")]
 fn scePthreadRwlockUnlock(thread: &Thread, lock: Slot<LockObject>) -> KernelResult {
-    lock.rwlock()?.unlock(thread)
+    RwLock::at(lock.get()?.addr())?.unlock(thread)
 }

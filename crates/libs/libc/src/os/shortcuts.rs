@@ -3,8 +3,9 @@
 //! On Linux the guest's thread pointer is in GS. A shortcut leaves every pointer that cannot be the guest's to the
 //! function itself, which reports it.
 
-use setebos_abi::{GuestAddr, linkme};
-use setebos_kernel::linker::{SHORTCUTS, Shortcut};
+use setebos_abi::GuestAddr;
+use setebos_kernel::linker::Shortcut;
+use setebos_kernel::shortcuts;
 
 use crate::heap::header::{GRAIN, State};
 use crate::heap::small::{BATCH_BYTES, Cache, LARGEST, List};
@@ -22,25 +23,6 @@ std::arch::global_asm!(
 
 // The assembly finds a size's list at half of the size, less one list.
 const _: () = assert!(GRAIN == 32 && size_of::<List>() == 16);
-
-macro_rules! shortcuts {
-    ($($label:ident: $($name:literal)+;)*) => {$(
-        const _: () = {
-            unsafe extern "C" {
-                /// The length of the code, and then the code.
-                static $label: u32;
-            }
-
-            #[linkme::distributed_slice(SHORTCUTS)]
-            #[linkme(crate = linkme)]
-            static SHORTCUT: Shortcut = Shortcut {
-                names: &[$($name),+],
-                // SAFETY: the assembly puts that many constant bytes after the length.
-                code: || unsafe { std::slice::from_raw_parts((&raw const $label).add(1).cast(), $label as usize) },
-            };
-        };
-    )*};
-}
 
 shortcuts! {
     SETEBOS_MALLOC: "malloc" "_Znwm" "_Znam";

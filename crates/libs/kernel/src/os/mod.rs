@@ -1,0 +1,4 @@
+//! What depends on the host.
+
+#[cfg(target_os = "linux")]
+mod shortcuts;

@@ -1,0 +1,1 @@
+/* Some tests include this without using it. */
