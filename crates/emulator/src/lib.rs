@@ -9,8 +9,8 @@
 //! # Ok::<(), setebos_emulator::Error>(())
 //! ```
 //!
-//! Guest addresses are host addresses, so a host process can load one title, once. Its threads outlive [`run`]: exit
-//! the process afterwards.
+//! Guest addresses are host addresses, so a host process can load one title, once. Its threads outlive [`run`]: end
+//! the process afterwards with `_exit`, so that no exit handler destroys the graphics driver beneath them.
 
 mod devices;
 mod display;

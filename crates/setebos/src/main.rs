@@ -22,11 +22,22 @@ struct Cli {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     log::start();
-    cli.command.run().unwrap_or_else(|error| {
+    let runs_title = cli.command.runs_title();
+    let code = cli.command.run().unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
         log::write(&format!("error: {error:#}\n"));
         ExitCode::from(REFUSED)
-    })
+    });
+    if runs_title { exit_at_once(code) } else { code }
+}
+
+/// Exits without the C library's exit handlers. A title's threads are still running, perhaps inside the graphics
+/// driver, and would crash if its state were destroyed beneath them.
+fn exit_at_once(code: ExitCode) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(status: std::ffi::c_int) -> !;
+    }
+    _exit((0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(REFUSED).into())
 }

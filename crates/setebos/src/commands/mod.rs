@@ -32,6 +32,10 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn runs_title(&self) -> bool {
+        matches!(self, Self::Demo(_) | Self::Run(_))
+    }
+
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Demo(options) => demo::run(*options),

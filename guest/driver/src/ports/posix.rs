@@ -27,7 +27,8 @@ pub fn tests() -> Result<Vec<(String, Build)>> {
         for source in c_files(&folder)? {
             let case = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let text = String::from_utf8_lossy(&fs::read(&source)?).replace(' ', "");
-            let runs_alone = !text.contains("fork()") && !text.contains("execl(") && text.contains("posixtest.h");
+            let is_program = text.contains("main(") || text.contains("STD_MAIN");
+            let runs_alone = !text.contains("fork()") && !text.contains("execl(") && is_program;
             if case.starts_with(|first: char| first.is_ascii_digit()) && runs_alone {
                 let build = Build::title("posix").source(source).include(suite.join("include"));
                 // It was written for C89 compilers, and does not mark what its threads share.
