@@ -37,7 +37,7 @@ struct Record {
     /// The times of the first and the last flip.
     span: Option<[f64; 2]>,
     intervals: std::collections::VecDeque<f32>,
-    /// Whether the run is over, so that flips no longer count.
+    /// Whether the run is over, so that later flips do not count.
     closed: bool,
     failure: Option<Error>,
 }

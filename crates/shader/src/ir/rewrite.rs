@@ -165,7 +165,7 @@ fn trivial_phis(function: &Function, live: &PerValue<bool>) -> PerValue<Value> {
     alias
 }
 
-/// The builder takes a loop's phi to vary if it did before. This finds those that no longer do.
+/// The builder takes a loop's phi to vary if it did before. This finds those that have become uniform.
 fn refine_varying(function: &mut Function) {
     if !(0..function.blocks.len()).any(|block| function.is_loop_header(block)) {
         return;

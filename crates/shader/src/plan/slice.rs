@@ -102,7 +102,7 @@ impl Slicer<'_> {
         std::array::from_fn(|index| values.get(index).map_or(0, |&value| self.operand(value)))
     }
 
-    /// Plans what it can of a node, and gives one bit for each argument that the shader then no longer needs.
+    /// Plans what it can of a node, and gives one bit for each argument that the shader can then do without.
     fn provide(&mut self, value: Value) -> u32 {
         let (op, args) = self.function.parts(value);
         let (site, provided) = match op {

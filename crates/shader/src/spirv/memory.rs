@@ -167,7 +167,7 @@ impl Emitter<'_> {
         *self.memory.ended.insert(variable)
     }
 
-    /// A guest wave that ends no longer counts at barriers. Here it goes on meeting them until all have ended.
+    /// A guest wave that has ended does not count at barriers. Here it goes on meeting them until all have ended.
     fn drain_barriers(&mut self) {
         let (count, one) = (self.ended_count(), self.writer.word(1));
         self.atomic(Atomic::Add, Type::B32, count, Scope::Workgroup, [one; 2]);
