@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::thread::available_parallelism;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use setebos_abi::{Ambient, Errno, GuestFn, KernelResult, Out, Ptr, export, word};
 use setebos_kernel::signal::{Signal, SignalInfo};
 use setebos_kernel::thread::Attributes;
-use setebos_kernel::{Clock, ClockId, Handles, Process, TimerId, Timespec, call_guest, library_state};
+use setebos_kernel::{Clock, ClockId, Handles, Process, Thread, TimerId, Timespec, call_guest, library_state};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::LIBRARY;
@@ -17,8 +18,8 @@ use crate::time::{TIMER_ABSOLUTE, Timeval};
 const NOTIFY_NONE: i32 = 0;
 const NOTIFY_SIGNAL: i32 = 1;
 const NOTIFY_THREAD: i32 = 2;
-/// The kernel's tick. No period is shorter.
-const SHORTEST: Duration = Duration::from_micros(100);
+/// The kernel's tick. Shorter periods count as overruns.
+const TICK: Duration = Duration::from_micros(100);
 
 word! {
     /// A `timer_t`.
@@ -45,17 +46,31 @@ const ALARM: Notification = Notification {
 struct Timer {
     clock: ClockId,
     notification: Notification,
-    armed: Mutex<(Option<TimerId>, Duration)>,
+    setting: Mutex<Setting>,
     /// Periods that have passed since the last notification that was sent.
-    overruns: Arc<AtomicU64>,
+    overruns: AtomicU64,
+}
+
+#[derive(Default)]
+struct Setting {
+    /// What the timer's clock will show when it fires.
+    due: Option<Duration>,
+    period: Duration,
+    /// The next look at the clock.
+    check: Option<TimerId>,
 }
 
 struct Timers {
     all: Handles<Timer>,
-    alarm: Timer,
+    /// Those of `setitimer`: real, virtual and profiling.
+    interval: [Arc<Timer>; 3],
 }
 
-library_state!(Timers, |_| Timers { all: Handles::default(), alarm: Timer::new(ClockId::REALTIME, ALARM) });
+library_state!(Timers, |_| {
+    let kinds = [(ClockId::MONOTONIC, Signal::ALARM), (ClockId(1), Signal(26)), (ClockId::PROCESS_CPU, Signal(27))];
+    let interval = kinds.map(|(clock, signal)| Timer::new(clock, Notification { signal, ..ALARM }));
+    Timers { all: Handles::default(), interval }
+});
 
 impl Notification {
     fn send(self, periods: u64, overruns: &AtomicU64) -> KernelResult {
@@ -78,58 +93,81 @@ impl Notification {
 }
 
 impl Timer {
-    fn new(clock: ClockId, notification: Notification) -> Self {
-        Self { clock, notification, armed: Mutex::default(), overruns: Arc::default() }
+    fn new(clock: ClockId, notification: Notification) -> Arc<Self> {
+        Arc::new(Self { clock, notification, setting: Mutex::default(), overruns: 0.into() })
+    }
+
+    /// What its clock shows. That of a thread that has ended shows nothing.
+    fn now(&self) -> Option<Duration> {
+        Process::get().clock().read(self.clock).ok()
     }
 
     /// Its period, and the time until it fires.
     fn get(&self) -> [Duration; 2] {
-        let (id, period) = *self.armed.lock();
-        let due = id.and_then(|id| Process::get().timers().due(id));
-        [
-            period,
-            due.map_or(Duration::ZERO, |due| {
-                due.saturating_duration_since(Instant::now()).max(Duration::from_micros(1))
-            }),
-        ]
+        let setting = self.setting.lock();
+        let left = setting.due.zip(self.now()).map(|(due, now)| due.saturating_sub(now).max(Duration::from_micros(1)));
+        [setting.period, left.unwrap_or_default()]
     }
 
-    /// Arms it, or with no moment disarms it. Returns what [`Self::get`] would have.
-    fn set(&self, first: Option<Instant>, period: Duration) -> [Duration; 2] {
-        let (before, timers, mut armed) = (self.get(), Process::get().timers(), self.armed.lock());
-        armed.0.into_iter().for_each(|id| timers.cancel(id));
-        let (notification, overruns) = (self.notification, self.overruns.clone());
-        let fire = move |periods| {
-            if let Err(errno) = notification.send(periods, &overruns) {
-                Process::get().warn("timer notification lost", errno);
-            }
-        };
-        let every = (!period.is_zero()).then(|| period.max(SHORTEST));
-        *armed = (first.map(|first| timers.set(first, every, fire)), period);
+    /// Arms it, or with a `value` of zero disarms it. Returns what [`Self::get`] would have.
+    fn set(self: &Arc<Self>, [period, value]: [Duration; 2], absolute: bool) -> [Duration; 2] {
+        let (before, mut setting) = (self.get(), self.setting.lock());
+        let origin = if absolute { Some(Duration::ZERO) } else { self.now() };
+        setting.due = origin.filter(|_| !value.is_zero()).map(|origin| origin.saturating_add(value));
+        setting.period = period;
+        self.schedule(&mut setting);
         before
     }
-}
 
-fn after(span: Duration) -> Option<Instant> {
-    Clock::after(span).filter(|_| !span.is_zero())
+    /// Looks at the clock again at the earliest moment when the timer could be due.
+    fn schedule(self: &Arc<Self>, setting: &mut Setting) {
+        let (timers, timer) = (Process::get().timers(), self.clone());
+        setting.check.into_iter().for_each(|check| timers.cancel(check));
+        // The process's processor time runs faster than time itself.
+        let speed = if matches!(self.clock.0, 1 | 2) { available_parallelism().map_or(1, usize::from) } else { 1 };
+        let left = setting.due.zip(self.now()).map(|(due, now)| due.saturating_sub(now) / speed as u32);
+        let moment = left.and_then(|left| Clock::after(left.max(TICK)));
+        setting.check = moment.map(|moment| timers.set(moment, None, move |_| timer.check()));
+    }
+
+    fn check(self: &Arc<Self>) {
+        let mut setting = self.setting.lock();
+        if let Some((due, now)) = setting.due.zip(self.now()).filter(|(due, now)| due <= now) {
+            let (late, period) = ((now - due).as_nanos(), setting.period.as_nanos());
+            setting.due =
+                late.checked_rem(period).map(|part| now.saturating_add(Duration::from_nanos_u128(period - part)));
+            let periods = late.checked_div(period).unwrap_or(0) as u64 + 1;
+            if let Err(errno) = self.notification.send(periods, &self.overruns) {
+                Process::get().warn("timer notification lost", errno);
+            }
+        }
+        self.schedule(&mut setting);
+    }
 }
 
 impl Timers {
     fn get_timer(&self, handle: TimerHandle) -> KernelResult<Arc<Timer>> {
         self.all.get(handle.0 as u32).ok_or(Errno::EINVAL)
     }
+
+    fn interval(&self, which: u32) -> KernelResult<&Arc<Timer>> {
+        self.interval.get(which as usize).ok_or(Errno::EINVAL)
+    }
 }
 
-#[export(partial = "clocks of processor time are refused")]
+#[export]
 fn timer_create(
+    process: &Process,
+    thread: &Thread,
     timers: &Timers,
     clock: ClockId,
     notification: Ptr<Notification>,
     out: Out<TimerHandle>,
 ) -> KernelResult {
     let notification = notification.read_optional()?.unwrap_or(ALARM);
+    let clock = if clock == ClockId::THREAD_CPU { ClockId::of_thread(thread.id()) } else { clock };
+    process.clock().read(clock)?;
     match notification.how {
-        _ if !matches!(clock.0, 0 | 4 | 5 | 7..=13 | 15) => return Err(Errno::EINVAL),
         NOTIFY_SIGNAL => drop(notification.signal.index()?),
         NOTIFY_NONE | NOTIFY_THREAD => {}
         _ => return Err(Errno::EINVAL),
@@ -140,12 +178,11 @@ fn timer_create(
 
 #[export]
 fn timer_delete(timers: &Timers, handle: TimerHandle) -> KernelResult {
-    timers.all.remove(handle.0 as u32).map(|timer| _ = timer.set(None, Duration::ZERO)).ok_or(Errno::EINVAL)
+    timers.all.remove(handle.0 as u32).map(|timer| _ = timer.set([Duration::ZERO; 2], false)).ok_or(Errno::EINVAL)
 }
 
 #[export]
 fn timer_settime(
-    process: &Process,
     timers: &Timers,
     handle: TimerHandle,
     flags: i32,
@@ -153,11 +190,7 @@ fn timer_settime(
     old: Out<[Timespec; 2]>,
 ) -> KernelResult {
     let (timer, [period, value]) = (timers.get_timer(handle)?, new.read()?);
-    let first = match value.duration()? {
-        span if span.is_zero() || flags & TIMER_ABSOLUTE == 0 => after(span),
-        _ => process.clock().when(timer.clock, value)?,
-    };
-    old.write_optional(timer.set(first, period.duration()?).map(Into::into))
+    old.write_optional(timer.set([period.duration()?, value.duration()?], flags & TIMER_ABSOLUTE != 0).map(Into::into))
 }
 
 #[export]
@@ -172,16 +205,17 @@ fn timer_getoverrun(timers: &Timers, handle: TimerHandle) -> KernelResult<u64> {
 
 #[export]
 fn alarm(timers: &Timers, seconds: u32) -> u32 {
-    timers.alarm.set(after(Duration::from_secs(seconds.into())), Duration::ZERO)[1].as_secs_f64().ceil() as u32
+    let [_, left] = timers.interval[0].set([Duration::ZERO, Duration::from_secs(seconds.into())], false);
+    left.as_secs_f64().ceil() as u32
 }
 
-#[export(partial = "timers of processor time are refused")]
-fn setitimer(timers: &Timers, which: i32, new: Ptr<[Timeval; 2]>, old: Out<[Timeval; 2]>) -> KernelResult {
-    let [period, value] = if which == 0 { new.read()? } else { return Err(Errno::EINVAL) };
-    old.write_optional(timers.alarm.set(after(value.duration()?), period.duration()?).map(Into::into))
+#[export]
+fn setitimer(timers: &Timers, which: u32, new: Ptr<[Timeval; 2]>, old: Out<[Timeval; 2]>) -> KernelResult {
+    let (timer, [period, value]) = (timers.interval(which)?, new.read()?);
+    old.write_optional(timer.set([period.duration()?, value.duration()?], false).map(Into::into))
 }
 
-#[export(partial = "timers of processor time are refused")]
-fn getitimer(timers: &Timers, which: i32, out: Out<[Timeval; 2]>) -> KernelResult {
-    if which == 0 { out.write(timers.alarm.get().map(Into::into)) } else { Err(Errno::EINVAL) }
+#[export]
+fn getitimer(timers: &Timers, which: u32, out: Out<[Timeval; 2]>) -> KernelResult {
+    out.write(timers.interval(which)?.get().map(Into::into))
 }

@@ -54,5 +54,5 @@ fn every_test_passes_or_is_explained() {
     }
     let failures: BTreeMap<_, _> = left.into_iter().map(|(_, name, result)| (name, result)).collect();
     assert!(failures.is_empty(), "{failures:#?}");
-    assert!(expected > 450, "{expected} of {total}");
+    assert!(100 * expected >= 95 * total, "{expected} of {total}");
 }
