@@ -37,6 +37,7 @@ unsigned long strtoul(const char *, char **end, int base);
 unsigned long long strtoull(const char *, char **end, int base);
 float strtof(const char *, char **end);
 double strtod(const char *, char **end);
+long double strtold(const char *, char **end);
 
 int abs(int);
 long labs(long);

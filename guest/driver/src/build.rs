@@ -44,6 +44,7 @@ pub struct Build {
     link_flags: Vec<OsString>,
     libraries: Vec<PathBuf>,
     embedded: Vec<(String, Vec<u8>)>,
+    parts: Vec<Self>,
 }
 
 impl Build {
@@ -57,6 +58,7 @@ impl Build {
             link_flags: Vec::new(),
             libraries: Vec::new(),
             embedded: Vec::new(),
+            parts: Vec::new(),
         }
     }
 
@@ -76,12 +78,18 @@ impl Build {
         self
     }
 
+    /// Adds the sources of another build, to be compiled with that one's flags.
+    pub fn part(mut self, part: Self) -> Self {
+        self.parts.push(part);
+        self
+    }
+
     /// Defines `NAME` or `NAME=VALUE`.
     pub fn define(self, definition: &str) -> Self {
         self.flag(format!("-D{definition}"))
     }
 
-    /// Adds a folder of headers.
+    /// Adds a folder of headers, which comes before ours.
     pub fn include(self, folder: impl AsRef<Path>) -> Self {
         self.flag("-I").flag(folder.as_ref())
     }
@@ -134,7 +142,7 @@ impl Build {
         let folder = folder.as_ref();
         let work = self.work_folder(folder)?;
         let mut flags: Vec<OsString> = GUEST_FLAGS.map(Into::into).into();
-        flags.extend(["-I".into(), root().join("include").into()]);
+        flags.extend(["-isystem".into(), root().join("include").into()]);
         let (start, link_mode) = match self.kind {
             Kind::Library => ("crt/prx.c", ["-shared", "--entry=0"]),
             _ => ("crt/title.c", ["-pie", "--export-dynamic"]),
@@ -180,7 +188,8 @@ impl Build {
         let flags = [usual, &self.flags].concat();
         let embedded = self.write_embedded(work)?;
         let units: Vec<_> = self.sources.iter().chain(&embedded).map(|source| Unit { source, flags: &flags }).collect();
-        compile::all(&units, work)
+        let parts = self.parts.iter().map(|part| part.compile(usual, work));
+        Ok([compile::all(&units, work)].into_iter().chain(parts).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn write_embedded(&self, work: &Path) -> Result<Option<PathBuf>> {

@@ -31,7 +31,7 @@ impl Unit<'_> {
         let inputs = object.with_extension("d");
         if is_current(&object, &inputs).is_none() {
             let mut clang = tool::clang()?;
-            clang.args(self.flags).args(["-MMD", "-MT", "object", "-MF"]).arg(&inputs);
+            clang.args(self.flags).args(["-MD", "-MT", "object", "-MF"]).arg(&inputs);
             tool::run(clang.arg("-c").arg(self.source).arg("-o").arg(&object))
                 .with_context(|| format!("cannot compile {}", self.source.display()))?;
         }

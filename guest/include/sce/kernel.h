@@ -265,6 +265,30 @@ int module_start(size_t size, const void *arguments), module_stop(size_t size, c
 SceKernelModule sceKernelLoadStartModule(const char *path, size_t, const void *arguments, uint32_t flags, const void *,
                                          int *result);
 int sceKernelStopUnloadModule(SceKernelModule, size_t, const void *arguments, uint32_t flags, const void *, int *result);
+int sceKernelGetModuleList(SceKernelModule *, size_t room, size_t *count);
+
+typedef struct {
+    size_t size;
+    char name[256];
+    struct {
+        const void *address;
+        uint32_t size, protection;
+    } segments[4];
+    uint32_t segment_count;
+    uint8_t fingerprint[20];
+} SceKernelModuleInfo;
+
+typedef struct {
+    size_t size;
+    char name[256];
+    const void *index, *frames;
+    size_t frames_size;
+    const void *code;
+    size_t code_size;
+} SceKernelModuleInfoForUnwind;
+
+int sceKernelGetModuleInfo(SceKernelModule, SceKernelModuleInfo *);
+int sceKernelGetModuleInfoForUnwind(const void *address, int flags, SceKernelModuleInfoForUnwind *);
 int sceKernelDlsym(SceKernelModule, const char *name, void **);
 void *sceKernelGetProcParam(void);
 int sceKernelGetCurrentCpu(void), sceKernelIsNeoMode(void);

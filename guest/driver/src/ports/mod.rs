@@ -1,5 +1,6 @@
 //! Programs that other people wrote, built as titles. Their sources come from registries, and are never committed.
 
+pub mod cxx;
 pub mod doom;
 mod fetch;
 pub mod gc;
