@@ -13,8 +13,12 @@ pub enum Fault {
     Memory(GuestAddr, Access),
     /// It gave a system function an address where guest memory cannot be.
     BadPointer(GuestAddr),
-    /// It ran `int`, `int3` or a privileged instruction, or used a misaligned or non-canonical address.
+    /// It ran `int` or a privileged instruction, or used a misaligned or non-canonical address.
     Trap,
+    /// It ran `int3`.
+    Breakpoint,
+    /// It ran an instruction with the trap flag set.
+    Step,
     /// It ran `ud2`, or bytes that are no instruction.
     IllegalInstruction,
     /// It divided by zero, or raised an unmasked floating-point exception.
@@ -41,6 +45,8 @@ impl fmt::Display for Fault {
             Self::BadPointer(address) if address < GuestAddr::LOWEST => write!(f, "null pointer ({address})"),
             Self::BadPointer(address) => write!(f, "wild pointer ({address})"),
             Self::Trap => f.write_str("trap or protection fault"),
+            Self::Breakpoint => f.write_str("breakpoint"),
+            Self::Step => f.write_str("single-step trap"),
             Self::IllegalInstruction => f.write_str("illegal instruction"),
             Self::Arithmetic => f.write_str("arithmetic error"),
             Self::Nesting => f.write_str("callbacks are nested too deeply"),

@@ -44,6 +44,9 @@ pub struct Registers {
 impl Registers {
     /// The carry flag.
     pub const CARRY: u64 = 1;
+    /// The trap flag: the next instruction of guest code ends in [`Fault::Step`](crate::Fault::Step). If it leaves
+    /// the guest, the thread is interrupted on its way back instead.
+    pub const STEP: u64 = 1 << 8;
 
     /// What is known of a thread that is in a system function, as if it had just returned to `rip`.
     pub fn of_call(frame: &Frame, rip: GuestAddr) -> Self {

@@ -31,6 +31,9 @@ pub enum Error {
     /// The main thread could not be made.
     #[error("the title's main thread cannot be started: {0}")]
     Start(setebos_abi::Errno),
+    /// The debugger's port cannot be had.
+    #[error("cannot listen for GDB: {0}; choose another port with --gdb=PORT")]
+    Debugger(std::io::Error),
     /// There is no window to be had.
     #[error(transparent)]
     Host(#[from] setebos_host::Error),

@@ -15,6 +15,7 @@
 mod devices;
 mod display;
 mod error;
+mod gdb;
 mod home;
 mod load;
 mod options;

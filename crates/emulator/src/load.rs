@@ -26,6 +26,7 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
         arguments: std::iter::once(path.to_bytes()).chain(given).collect(),
         param: title.param.clone(),
         emulate: options.emulate,
+        patch_cache: Some(options.home.cache.join("patches")),
         tracing: options.tracing.clone(),
         utc_offset_minutes: None,
     })?;

@@ -41,6 +41,8 @@ pub struct Options {
     pub tracing: Tracing,
     /// Instructions to emulate even if the host has them.
     pub emulate: Extensions,
+    /// Waits for GDB on this port of the loopback address. With 0, the host chooses one.
+    pub gdb: Option<u16>,
     /// Writes counters here at the end, as JSON.
     pub stats: Option<PathBuf>,
 }

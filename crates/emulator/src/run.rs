@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::devices::{self, Flips};
 use crate::display::Display;
 use crate::stats::Stats;
-use crate::{Error, Loaded, Options, Title, load};
+use crate::{Error, Loaded, Options, Title, gdb, load};
 
 /// Runs a title until it exits, faults, or its window is closed. Unless it is headless, call this on the main thread.
 pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
@@ -35,8 +35,10 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
 
     let display = Display::connect(process, options, host.as_ref(), &flips)?;
 
+    let gdb = options.gdb.map(|port| gdb::Server::start(process, port)).transpose().map_err(Error::Debugger)?;
     process.start(executable).map_err(Error::Start)?;
     let ending = wait(process, host.as_mut());
+    gdb.into_iter().for_each(gdb::Server::finish);
     // The title's threads may still be drawing on the window.
     std::mem::forget(host);
     let frame_times = display.finish()?;

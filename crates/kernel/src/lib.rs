@@ -5,6 +5,7 @@
 //! signals reach the thread and a hang report knows what it waits for.
 
 mod clock;
+mod debugger;
 mod diagnosis;
 mod equeue;
 pub mod files;
@@ -21,6 +22,7 @@ pub mod thread;
 mod timers;
 
 pub use clock::{Clock, ClockId, Timespec};
+pub use debugger::{Debugger, Resumption, Stop};
 pub use diagnosis::{StackAt, Tracing, Warning};
 pub use equeue::{EqueueHandle, Event, EventFlags, EventKey, EventQueue, Filter};
 pub use handles::Handles;

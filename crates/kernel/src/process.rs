@@ -1,22 +1,23 @@
 //! The one process that a run of the emulator holds.
 
 use std::any::{Any, TypeId};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use setebos_abi::{Ambient, GuestAddr, KernelResult};
-use setebos_cpu::Extensions;
+use setebos_cpu::{Extensions, Registers};
 use setebos_elf::Param;
 use setebos_memory::{AddressSpace, Budget, Place, Request, Usage};
 
 use crate::diagnosis::{Warnings, report};
 use crate::files::Files;
 use crate::linker::Linker;
-use crate::signal::Signals;
+use crate::signal::{Signal, Signals};
 use crate::thread::Threads;
-use crate::{Clock, EventQueue, Handles, SystemHeap, Timers, Tracing, Warning};
+use crate::{Clock, Debugger, EventQueue, Handles, SystemHeap, Timers, Tracing, Warning};
 
 /// What a process is made from.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +28,8 @@ pub struct Config {
     pub param: Param,
     /// Instructions to emulate even if the host has them.
     pub emulate: Extensions,
+    /// A folder in which the patcher keeps what it finds in large modules.
+    pub patch_cache: Option<PathBuf>,
     /// Which system calls to print.
     pub tracing: Tracing,
     /// How far local time is ahead of UTC, in minutes. `None` takes the host's.
@@ -68,6 +71,7 @@ pub struct Process {
     threads: Threads,
     signals: Signals,
     equeues: Handles<EventQueue>,
+    debugger: Debugger,
     warnings: Warnings,
     provided: RwLock<FxHashMap<TypeId, &'static (dyn Any + Send + Sync)>>,
     ending: Mutex<Option<Ending>>,
@@ -107,6 +111,7 @@ impl Process {
             threads: Threads::default(),
             signals: Signals::default(),
             equeues: Handles::default(),
+            debugger: Debugger::default(),
             warnings: Warnings::default(),
             provided: RwLock::default(),
             ending: Mutex::new(None),
@@ -140,6 +145,8 @@ impl Process {
         signals: Signals,
         /// Its event queues.
         equeues: Handles<EventQueue>,
+        /// The means to stop and step it.
+        debugger: Debugger,
     }
 
     /// Its address space.
@@ -187,7 +194,13 @@ impl Process {
 
     /// Ends the process with a fault report about the calling thread, and stops that thread.
     pub fn abort(&self, reason: impl std::fmt::Display) -> ! {
-        self.end(Ending::Faulted(report::fault(self, &reason, setebos_cpu::registers().as_ref())));
+        self.fail(Signal::ABORT, &reason, setebos_cpu::registers().as_ref())
+    }
+
+    pub(crate) fn fail(&self, signal: Signal, reason: &dyn std::fmt::Display, registers: Option<&Registers>) -> ! {
+        let report = report::fault(self, reason, registers);
+        registers.inspect(|registers| self.debugger.last_look(signal, registers));
+        self.end(Ending::Faulted(report));
         halt()
     }
 
@@ -199,7 +212,7 @@ impl Process {
     }
 }
 
-pub(crate) fn halt() -> ! {
+fn halt() -> ! {
     loop {
         std::thread::park();
     }

@@ -3,9 +3,8 @@
 use setebos_abi::{Ambient, Body, Errno, Frame, Nid, Outcome};
 use setebos_cpu::{Fault, Gpr, Registers, Supervisor};
 
-use crate::diagnosis::report;
-use crate::process::halt;
-use crate::{Ending, Process, Thread};
+use crate::signal::Signal;
+use crate::{Process, Thread};
 
 /// FreeBSD's system calls that one of our functions takes the same arguments as.
 #[rustfmt::skip]
@@ -23,6 +22,7 @@ const SYSTEM_CALLS: &[(u64, &str)] = &[
 impl Supervisor for Process {
     fn interrupt(&self, registers: &mut Registers) {
         Thread::get().take_interruptions(registers);
+        self.debugger().interrupted(registers);
     }
 
     fn system_call(&self, registers: &mut Registers) {
@@ -46,19 +46,17 @@ impl Supervisor for Process {
     }
 
     fn fault(&self, fault: Fault, registers: &mut Registers) {
-        if !Thread::get().take_fault(fault, registers) {
+        if !self.debugger().takes(fault, registers) && !Thread::get().take_fault(fault, registers) {
             let shortcut = self.linker().system().function_at(registers.rip);
             let reason = shortcut.map_or(fault.to_string(), |export| format!("{fault} in {}", export.name));
-            self.end(Ending::Faulted(report::fault(self, &reason, Some(registers))));
-            halt()
+            self.fail(Signal::of(fault), &reason, Some(registers))
         }
     }
 
     fn fault_in_call(&self, fault: Fault, registers: &Registers) -> ! {
         let unfinished = Thread::get().context().history().into_iter().rfind(|call| call.result.is_none());
         let reason = unfinished.map_or(fault.to_string(), |call| format!("{fault} in {}", call.export.name));
-        self.end(Ending::Faulted(report::fault(self, &reason, Some(registers))));
-        halt()
+        self.fail(Signal::of(fault), &reason, Some(registers))
     }
 
     fn trace(&self, frame: &mut Frame, function: fn(&mut Frame) -> Outcome) -> Outcome {

@@ -3,11 +3,13 @@
 //! A missed FS access does not trap: it silently reads the host's thread block. So code is found three ways: by the
 //! unwind tables, by descent from everything that points into what they leave out, and by signature in what is left.
 
+mod cache;
 mod discover;
 mod rewrite;
 mod trampoline;
 
 use std::ops::Range;
+use std::path::Path;
 
 use setebos_abi::GuestAddr;
 
@@ -45,9 +47,10 @@ pub struct Patches {
 }
 
 impl Patches {
-    /// Finds the thread-block accesses, and the instructions of the `emulated` groups.
-    pub fn find(code: &Code<'_>, emulated: Extensions) -> Self {
-        Self { address: code.address, emulated, sites: discover::sites(code, emulated) }
+    /// Finds the thread-block accesses, and the instructions of the `emulated` groups. What is found in a large
+    /// segment is kept in the folder `cache`.
+    pub fn find(code: &Code<'_>, emulated: Extensions, cache: Option<&Path>) -> Self {
+        Self { address: code.address, emulated, sites: cache::sites(code, emulated, cache) }
     }
 
     /// The most bytes of trampolines that [`Self::apply`] will return.

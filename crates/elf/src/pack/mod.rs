@@ -187,6 +187,11 @@ pub fn pack(elf: &[u8], options: &Options) -> Result<Packed, PackError> {
     Ok(Packed { kind, name: options.name.clone(), bytes: file })
 }
 
+/// Where an ELF has its dynamic section. A debugger tells by this whether the ELF is the one that is loaded.
+pub fn dynamic_address(elf: &[u8]) -> Option<u64> {
+    Some(Image::open(elf).ok()?.find(pt::DYNAMIC)?.vaddr)
+}
+
 fn program_header(kind: u32, flags: u32, offset: u64, vaddr: u64, size: u64) -> ProgramHeader {
     ProgramHeader { kind, flags, offset, vaddr, paddr: vaddr, filesz: size, memsz: size, align: 8 }
 }

@@ -119,7 +119,7 @@ impl Linker {
         for segment in file.segments.iter().filter(|segment| segment.access.execute) {
             let address = segment.start.at(base);
             let code = Code { address, bytes: segment.data, functions: &functions, entries: &entries };
-            let patches = Patches::find(&code, self.emulated);
+            let patches = Patches::find(&code, self.emulated, Process::get().config().patch_cache.as_deref());
             let mut trampolines = GuestAddr::NULL;
             if patches.trampoline_size() != 0 {
                 // Near enough for a 32-bit jump, and clear of where the title's own mappings start.

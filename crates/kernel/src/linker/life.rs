@@ -8,7 +8,7 @@ use setebos_abi::{Ambient, Errno, GuestAddr, KernelResult};
 use super::{Linker, LoadedModule, ModuleHandle};
 use crate::start::call_each;
 use crate::thread::ThreadId;
-use crate::{Thread, Wait, call_guest};
+use crate::{Process, Stop, Thread, Wait, call_guest};
 
 const PREINIT: usize = 0;
 const INIT: usize = 1;
@@ -118,6 +118,7 @@ impl Linker {
     /// returned, or `None` if it had been started.
     pub fn open(&self, module: &Arc<LoadedModule>, arguments: ArgumentBlock) -> Option<i32> {
         module.life.update(|life| life.opened += 1);
+        Process::get().debugger().in_call(Some(Stop::ModulesChanged));
         self.start_needs(module);
         module.start(arguments)
     }
@@ -143,11 +144,13 @@ impl Linker {
             }
         }
         // Clean-up code may have loaded one of them again, so they are worked out afresh.
-        let _loading = self.loading.lock();
+        let loading = self.loading.lock();
         for module in unwanted().filter(|module| self.module(module.handle).is_some()) {
             self.modules.write().retain(|other| other.handle != module.handle);
             self.unmap(&module);
         }
+        drop(loading);
+        Process::get().debugger().in_call(Some(Stop::ModulesChanged));
         Ok(result)
     }
 }

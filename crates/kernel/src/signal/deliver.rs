@@ -13,6 +13,7 @@ impl Thread {
     /// They see the registers that the guest had at the call, which a collector takes as roots.
     pub fn run_signal_handlers(&self) -> bool {
         self.context().take_interrupt();
+        Process::get().debugger().in_call(None);
         self.take_interruptions(&mut setebos_cpu::registers().unwrap_or_default())
     }
 
@@ -51,11 +52,11 @@ impl Thread {
 
     /// Gives a fault to the title's handler, and says whether it has one that can take it.
     pub(crate) fn take_fault(&self, fault: Fault, registers: &mut Registers) -> bool {
-        let (signal, address) = match fault {
-            Fault::Memory(address, _) | Fault::BadPointer(address) => (Signal::SEGMENTATION, address),
-            Fault::IllegalInstruction => (Signal::ILLEGAL, registers.rip),
-            Fault::Arithmetic => (Signal::ARITHMETIC, registers.rip),
-            Fault::Trap | Fault::Nesting => (Signal::BUS, GuestAddr::NULL),
+        let signal = Signal::of(fault);
+        let address = match fault {
+            Fault::Memory(address, _) | Fault::BadPointer(address) => address,
+            Fault::Trap | Fault::Nesting => GuestAddr::NULL,
+            _ => registers.rip,
         };
         let action = Process::get().signals().action(signal).unwrap_or_default();
         // An overflow leaves no stack to run the handler on.

@@ -1,6 +1,7 @@
 //! Signals' numbers, and sets of them.
 
 use setebos_abi::{Errno, KernelResult, word};
+use setebos_cpu::Fault;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 word! {
@@ -11,6 +12,10 @@ word! {
 impl Signal {
     /// An illegal instruction.
     pub const ILLEGAL: Self = Self(4);
+    /// A breakpoint.
+    pub const TRAP: Self = Self(5);
+    /// The title has given up.
+    pub const ABORT: Self = Self(6);
     /// An arithmetic error.
     pub const ARITHMETIC: Self = Self(8);
     /// A protection fault.
@@ -22,6 +27,16 @@ impl Signal {
     /// The signal that a title can raise as an exception.
     pub const USER1: Self = Self(30);
     pub(super) const COUNT: usize = 128;
+
+    pub(crate) fn of(fault: Fault) -> Self {
+        match fault {
+            Fault::Memory(..) | Fault::BadPointer(_) => Self::SEGMENTATION,
+            Fault::IllegalInstruction => Self::ILLEGAL,
+            Fault::Arithmetic => Self::ARITHMETIC,
+            Fault::Breakpoint | Fault::Step => Self::TRAP,
+            Fault::Trap | Fault::Nesting => Self::BUS,
+        }
+    }
 
     /// Its place in tables and sets, if it is a signal at all.
     pub fn index(self) -> KernelResult<usize> {

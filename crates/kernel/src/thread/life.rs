@@ -85,6 +85,9 @@ impl Thread {
         os::sharpen_timers();
         self.attributes().hint(&self.host.get_or_init(|| (std::thread::current(), os::HostThread::current())).1);
         let ran = self.context.run(self.stack.range.end, || {
+            if process.debugger().is_attached() {
+                self.context.interrupt();
+            }
             let result = body();
             self.begin_exit();
             let hooks = process.threads().exit_hooks.lock().clone();

@@ -176,7 +176,9 @@ impl Thread {
 
     /// Whether a wait must break off.
     pub(crate) fn is_interrupted(&self, cancellable: bool) -> bool {
-        self.has_signal_due() || self.is_cancelled() && (cancellable || self.cancels_at_once())
+        self.has_signal_due()
+            || self.is_cancelled() && (cancellable || self.cancels_at_once())
+            || Process::get().debugger().wants(self)
     }
 }
 

@@ -65,6 +65,10 @@ pub fn loading() {
     let title = build("bench/loading", &Build::title("large").source(folder.join("large.s")));
     let read = least_seconds(|| assert!(std::fs::read(title.join("eboot.bin")).unwrap().len() > 200_000_000));
     report("loading a 200 MB module", "s", least_seconds(|| drop(run(&title, &[]).exits(0))), "reading it", read);
+    let home = tempfile::tempdir().unwrap();
+    let again =
+        || finish(crate::harness::setebos().arg("run").arg(&title).arg("--headless").arg("--home").arg(home.path()));
+    report("loading it again", "s", least_seconds(|| drop(again().exits(0))), "reading it", read);
 }
 
 /// From starting the program to its exit after the demo's first frame, with nothing cached.

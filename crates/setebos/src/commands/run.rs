@@ -89,6 +89,9 @@ pub struct RunOptions {
     /// Emulate instructions that the host has: all, sse4a, sha, monitorx, clzero, rdpru, rdpid or clwb
     #[arg(long, value_name = "GROUPS", value_delimiter = ',', value_parser = extensions)]
     emulate: Vec<Extensions>,
+    /// Start stopped, and wait for GDB on a port of the loopback address [default: 2345]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "2345")]
+    gdb: Option<u16>,
     /// Write counters and frame times at the end
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
@@ -128,6 +131,7 @@ impl RunOptions {
             record_input: self.record_input,
             tracing: Tracing { names: self.trace, failures: self.trace_failures, stack_at: self.stack_at },
             emulate: self.emulate.into_iter().collect(),
+            gdb: self.gdb,
             stats: self.stats,
         };
         Ok(match setebos_emulator::run(&title, &options)? {

@@ -21,3 +21,15 @@ fn it_runs_anywhere_with_no_tools() {
     let pictures: std::collections::BTreeSet<_> = hashes.lines().filter_map(|line| line.split(' ').nth(1)).collect();
     assert_eq!(pictures.len(), 3, "{hashes}");
 }
+
+#[test]
+fn without_a_display_or_a_vulkan_driver_it_says_what_to_do() {
+    let home = tempfile::tempdir().unwrap();
+    let demo = |options: &[&str], variable: &str, value: &str| {
+        let mut command = setebos();
+        command.args(["demo", "--frames", "1", "--home"]).arg(home.path()).args(options).env(variable, value);
+        finish(command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY")).exits(2)
+    };
+    demo(&[], "XDG_RUNTIME_DIR", "/absent").says("there is no display").says("--headless");
+    demo(&["--headless"], "VK_DRIVER_FILES", "/absent").says("Vulkan").says("nstall");
+}

@@ -1,5 +1,6 @@
 //! Builds titles from C, and runs them with the command line as a user would.
 
+mod debugger;
 mod demo;
 mod diagnosis;
 mod doom;

@@ -5,6 +5,7 @@
 //! which may call the guest, and may never come back.
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 use std::{io, mem, ptr};
 
 use libc::{REG_EFL, REG_RIP, REG_RSP, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, c_int, c_void, siginfo_t};
@@ -14,11 +15,12 @@ use setebos_memory::Access;
 use super::borders;
 use super::machine::Machine;
 use crate::context::{fault_in_call, memory, supervisor};
-use crate::{Context, Fault, zen2};
+use crate::{Context, Fault, Registers, zen2};
 
 /// Ignored by default, and passed on quietly by debuggers.
 pub const INTERRUPT: c_int = libc::SIGURG;
 const SIGNALS: [c_int; 7] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, INTERRUPT];
+const DEBUG_EXCEPTION: u64 = 1;
 const PAGE_FAULT: u64 = 14;
 /// The trap, direction and alignment-check flags, none of which Rust can run with.
 const HOSTILE_FLAGS: u64 = 1 << 8 | 1 << 10 | 1 << 18;
@@ -84,6 +86,10 @@ fn handle_fault(signal: c_int, machine: Machine) -> bool {
         return true;
     }
     let Some(context) = Context::current() else { return false };
+    if fault == Fault::Step && machine.get(REG_RIP) >= GuestAddr::LIMIT.0 {
+        step_outside_guest(context, machine);
+        return true;
+    }
     // On a guest stack, even a jump to the host's addresses is the guest's doing.
     if !is_guest_code(machine) && machine.get(REG_RSP) >= GuestAddr::LIMIT.0 {
         return match fault {
@@ -105,6 +111,16 @@ fn handle_fault(signal: c_int, machine: Machine) -> bool {
     true
 }
 
+/// A tail is stepped through to the guest. Any other code of ours runs freely, and its tail takes an interrupt.
+fn step_outside_guest(context: &Context, machine: Machine) {
+    if is_guest_code(machine) {
+        machine.set(REG_EFL, machine.get(REG_EFL) | Registers::STEP);
+    } else {
+        machine.set(REG_EFL, machine.get(REG_EFL) & !Registers::STEP);
+        context.attention.store(true, Ordering::SeqCst);
+    }
+}
+
 fn classify(signal: c_int, machine: Machine) -> Fault {
     match signal {
         SIGSEGV | SIGBUS if machine.get(libc::REG_TRAPNO) == PAGE_FAULT => {
@@ -115,6 +131,8 @@ fn classify(signal: c_int, machine: Machine) -> Fault {
             };
             Fault::Memory(GuestAddr(machine.get(libc::REG_CR2)), access)
         }
+        SIGTRAP if machine.get(libc::REG_TRAPNO) == DEBUG_EXCEPTION => Fault::Step,
+        SIGTRAP => Fault::Breakpoint,
         SIGILL => Fault::IllegalInstruction,
         SIGFPE => Fault::Arithmetic,
         _ => Fault::Trap,
