@@ -6,6 +6,7 @@
 
 pub mod descriptor;
 mod error;
+pub mod geometry;
 mod interpreter;
 pub mod job;
 mod listing;

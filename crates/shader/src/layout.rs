@@ -11,6 +11,8 @@ pub const STORAGE_IMAGES: u32 = 1;
 /// The binding of the array of `SAMPLER` descriptors.
 pub const SAMPLERS: u32 = 2;
 
+use zerocopy::{Immutable, IntoBytes};
+
 /// The push constants, visible to all stages. Addresses are device addresses.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -27,6 +29,53 @@ pub struct PushConstants {
     pub thread_limit: [u32; 3],
     /// Unused.
     pub padding: u32,
+    /// The [`Launch`] of a graphics stage that runs as whole groups, or whose exports are drawn.
+    pub launch: u64,
+}
+
+/// The index, in a primitive or hull shader's user data, of the two dwords that it finds in `s0` and `s1`.
+pub const USER_DATA_ADDRESS: u8 = 32;
+
+/// How the groups of a graphics stage start, and where their exports go.
+///
+/// A record for each group follows it: [`LAUNCH_SCALARS`] dwords for each wave, which go to `s2` and on, and then
+/// [`LAUNCH_VECTORS`] dwords for each of the first `input_lanes` threads, which go to `v0` and on.
+#[derive(Clone, Copy, Debug, Default, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Launch {
+    /// For each thread, 16 bytes for each of [`Interface::exports`](crate::Interface::exports), lowest first.
+    pub vertices: u64,
+    /// For each group, `primitive_slots` primitive exports. They must start as [`NULL_PRIMITIVE`].
+    pub primitives: u64,
+    /// How many threads of a group have inputs.
+    pub input_lanes: u32,
+    /// The size of a group's record.
+    pub group_bytes: u32,
+    /// The most primitives that a group exports.
+    pub primitive_slots: u32,
+    /// The threads of a group.
+    pub threads: u32,
+}
+
+/// The scalar registers of a wave in a [`Launch`].
+pub const LAUNCH_SCALARS: usize = 3;
+/// The vector registers of a thread in a [`Launch`].
+pub const LAUNCH_VECTORS: usize = 9;
+/// A primitive export that draws nothing.
+pub const NULL_PRIMITIVE: u32 = 1 << 31;
+
+/// What the shader after the tessellator knows of its patch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Patch {
+    /// Where the buffer of its hull group starts in the off-chip ring.
+    pub ring_offset: u32,
+    /// Its number in that group.
+    pub number_in_group: u32,
+    /// Its number in the instance.
+    pub id: u32,
+    /// Where its factors are in their ring.
+    pub factor_offset: u32,
 }
 
 /// The log2 of the bytes that one entry of a [`PageTableLeaf`] maps.

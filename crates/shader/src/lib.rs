@@ -33,4 +33,7 @@ pub use features::{Features, FloatControls};
 pub use module::{Interface, Module, WavePath};
 pub use plan::{Evaluation, Key, Plan};
 pub use program::{Program, Source};
-pub use stage::{ColorTarget, ComputeStage, IndirectUserData, PixelStage, Stage, VertexStage, WaveSize};
+pub use stage::{
+    ColorTarget, ComputeStage, Domain, IndirectUserData, PixelStage, Role, Spacing, Stage, Tessellator, VertexStage,
+    WaveSize,
+};

@@ -52,4 +52,8 @@ pub struct Interface {
     pub layer: bool,
     /// Whether it writes `ViewportIndex`.
     pub viewport: bool,
+    /// For a primitive shader that runs whole, one bit for each position and parameter target that it exports.
+    pub exports: u64,
+    /// Set for a tessellation evaluation shader.
+    pub tessellator: Option<crate::Tessellator>,
 }

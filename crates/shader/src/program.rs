@@ -45,6 +45,22 @@ impl Program {
         Ok(Self { stage: stage.clone(), function, plan, sites, code, call_user_data, instructions })
     }
 
+    /// The vertex shader that draws what a whole primitive shader exported, as a list of primitives with so many
+    /// corners. `exports` is that shader's [`Interface::exports`](crate::Interface::exports).
+    pub fn replay(stage: crate::VertexStage, exports: u64, corners: u32) -> Self {
+        let function = passes::optimize(frontend::launch::replay(exports, corners), true);
+        let (plan, sites) = plan::slice(&function);
+        Self {
+            stage: Stage::Vertex(stage),
+            function,
+            plan,
+            sites,
+            code: Vec::new(),
+            call_user_data: 0,
+            instructions: 0,
+        }
+    }
+
     /// Analyses code that stands alone, at address 0.
     pub fn from_words(mut words: &[u32], stage: &Stage) -> Result<Self, Error> {
         Self::new(Source { memory: &mut words, entry: GuestAddr(0), user_data: &[] }, stage)

@@ -17,9 +17,9 @@ pub enum WaveSize {
 /// A stage and its state. With the code, this identifies a [`Program`](crate::Program).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// A compute shader.
+    /// A shader that runs as whole groups: a compute shader, or a graphics stage that the host has no match for.
     Compute(ComputeStage),
-    /// An NGG primitive shader with no geometry or tessellation stage, sliced down to a vertex shader.
+    /// An NGG primitive shader with no geometry stage, sliced down to a vertex or tessellation evaluation shader.
     Vertex(VertexStage),
     /// A pixel shader.
     Pixel(PixelStage),
@@ -42,6 +42,63 @@ pub struct ComputeStage {
     ///
     /// [`PushConstants::thread_limit`]: crate::layout::PushConstants::thread_limit
     pub partial_groups: bool,
+    /// What launches the groups. For a graphics stage, the registers above are that stage's own.
+    pub role: Role,
+}
+
+/// What launches a group. A graphics stage's first registers come from a [`Launch`](crate::layout::Launch).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// A dispatch.
+    #[default]
+    Compute,
+    /// A draw, for the vertices and control points of some patches.
+    Hull,
+    /// A draw, for some vertices and the primitives between them. The exports go to memory.
+    Primitive,
+}
+
+/// The state of the fixed-function tessellator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tessellator {
+    /// What is divided.
+    pub domain: Domain,
+    /// How a factor becomes segments.
+    pub spacing: Spacing,
+    /// Whether each vertex is drawn as a point.
+    pub points: bool,
+    /// Whether triangles turn clockwise, with the origin at the top left.
+    pub clockwise: bool,
+}
+
+/// The shape of a patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names are the definitions")]
+pub enum Domain {
+    Isolines,
+    Triangle,
+    Quad,
+}
+
+/// How the tessellator rounds a factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names are the definitions")]
+pub enum Spacing {
+    Integer,
+    PowerOfTwo,
+    FractionalOdd,
+    FractionalEven,
+}
+
+impl Domain {
+    /// How many outer and inner factors a patch has.
+    pub fn factors(self) -> [u32; 2] {
+        match self {
+            Self::Isolines => [2, 0],
+            Self::Triangle => [3, 1],
+            Self::Quad => [4, 2],
+        }
+    }
 }
 
 /// The user data that an indirect draw overwrites, as indices from the first user-data register.
@@ -81,6 +138,9 @@ pub struct VertexStage {
     pub remap_depth: bool,
     /// All `None` for a direct draw.
     pub indirect: IndirectUserData,
+    /// Set if the vertices come from the tessellator. The module then takes a [`Patch`](crate::layout::Patch) at
+    /// location 0.
+    pub tessellator: Option<Tessellator>,
 }
 
 /// The state of the pixel stage.
@@ -141,7 +201,7 @@ impl Stage {
     pub fn roomy_compute(wave: WaveSize) -> Self {
         let rsrc2 = ROOMY_RSRC2 | 7 << 7 | 2 << 11 | 64 << 15;
         let (rsrc1, tmpring_size) = (ROOMY_RSRC1, ROOMY_TMPRING_SIZE);
-        Self::Compute(ComputeStage { wave, rsrc1, rsrc2, tmpring_size, threads: [64, 1, 1], partial_groups: false })
+        Self::Compute(ComputeStage { wave, rsrc1, rsrc2, tmpring_size, threads: [64, 1, 1], ..ComputeStage::default() })
     }
 
     /// A state for code whose own is unknown: one position, and 1 KiB of LDS.
@@ -197,13 +257,18 @@ impl Stage {
         setebos_rdna2::vector_count(self.rsrc1(), self.is_wave64())
     }
 
+    /// Whether a dispatch runs it, rather than a draw.
+    pub(crate) fn is_dispatched(&self) -> bool {
+        matches!(self, Self::Compute(ComputeStage { role: Role::Compute, .. }))
+    }
+
     pub(crate) fn first_user_register(&self) -> u32 {
-        if matches!(self, Self::Vertex(_)) { 8 } else { 0 }
+        if self.is_dispatched() || matches!(self, Self::Pixel(_)) { 0 } else { 8 }
     }
 
     /// How many dwords of user data the shader starts with.
     pub fn user_data_count(&self) -> u32 {
-        let all = !matches!(self, Self::Compute(_)) && self.rsrc2() >> 27 & 1 != 0;
+        let all = !self.is_dispatched() && self.rsrc2() >> 27 & 1 != 0;
         if all { 32 } else { self.rsrc2() >> 1 & 31 }
     }
 
@@ -214,8 +279,9 @@ impl Stage {
 
     pub(crate) fn lds_bytes(&self) -> u32 {
         let granules = match self {
-            Self::Compute(_) => self.rsrc2() >> 15 & 0x1ff,
-            Self::Vertex(_) => self.rsrc2() >> 19 & 0xff,
+            Self::Compute(ComputeStage { role: Role::Compute, .. }) => self.rsrc2() >> 15 & 0x1ff,
+            Self::Compute(ComputeStage { role: Role::Hull, .. }) => self.rsrc2() >> 18 & 0x1ff,
+            Self::Compute(_) | Self::Vertex(_) => self.rsrc2() >> 19 & 0xff,
             Self::Pixel(_) => self.rsrc2() >> 8 & 0xff,
         };
         granules.min(128) * 512

@@ -3,12 +3,13 @@
 use setebos_gpu::registers::{COMPUTE_USER_DATA, Registers, TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI};
 use setebos_gpu::state::{Grid, compute_stage};
 use setebos_gpu::{Dispatch, DispatchSize, Error};
-use setebos_shader::Stage;
 use setebos_shader::layout::PushConstants;
+use setebos_shader::{Module, Stage};
 use zerocopy::IntoBytes;
 
 use crate::Result;
 use crate::programs::Programs;
+use crate::recorder::Recorder;
 use crate::resources::Resources;
 
 /// More groups than this would keep any GPU busy until it is reset.
@@ -72,25 +73,12 @@ pub(crate) fn dispatch(
     };
 
     let globals = resources.globals().0;
-    let (variant, recorder) = (programs.variant(bound.variant), &mut resources.recorder);
-    let module = &variant.module;
-    let pipeline = match &mut variant.compute_pipeline {
-        Some(pipeline) => **pipeline,
-        none => {
-            recorder.stats.pipelines += 1;
-            **none.insert(recorder.device.new_compute_pipeline(
-                *recorder.heap.layout,
-                &module.words,
-                module.subgroup_size,
-            )?)
-        }
-    };
-    let lds_bytes = groups * u64::from(module.lds_bytes_per_group);
-    Error::check_limit("the LDS of a dispatch", lds_bytes, MAX_LDS_BYTES)?;
+    let recorder = &mut resources.recorder;
+    let pipeline = programs.compute_pipeline(recorder, bound.variant)?;
     let constants = PushConstants {
         table: bound.table,
         globals,
-        lds: if lds_bytes > 0 { recorder.scratch(lds_bytes)?.address.0 } else { 0 },
+        lds: spilled_lds(recorder, programs.module(bound.variant), groups)?,
         thread_limit: thread_limit.unwrap_or([u32::MAX; 3]),
         ..PushConstants::default()
     };
@@ -101,4 +89,11 @@ pub(crate) fn dispatch(
     }
     recorder.stats.dispatches += 1;
     resources.end()
+}
+
+/// The address of the device memory that stands in for the LDS of some groups, or 0 if they need none.
+pub(crate) fn spilled_lds(recorder: &mut Recorder, module: &Module, groups: u64) -> Result<u64> {
+    let bytes = groups * u64::from(module.lds_bytes_per_group);
+    Error::check_limit("the LDS of a dispatch", bytes, MAX_LDS_BYTES)?;
+    Ok(if bytes > 0 { recorder.scratch(bytes)?.address.0 } else { 0 })
 }

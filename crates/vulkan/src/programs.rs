@@ -6,12 +6,13 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::Error;
-use setebos_shader::{Evaluation, Key, Module, Program, Source, Stage, WavePath};
+use setebos_shader::{Evaluation, Key, Module, Program, Source, Stage, VertexStage, WavePath};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
 use crate::Result;
 use crate::device::Owned;
+use crate::recorder::Recorder;
 use crate::resources::Resources;
 
 /// Names an analysed shader.
@@ -40,9 +41,9 @@ struct Shader {
     variants: FxHashMap<Key, Result<VariantId, setebos_shader::Error>>,
 }
 
-pub(crate) struct Variant {
-    pub module: Module,
-    pub compute_pipeline: Option<Owned<vk::Pipeline>>,
+struct Variant {
+    module: Module,
+    compute_pipeline: Option<Owned<vk::Pipeline>>,
 }
 
 /// What one stage of a draw or dispatch runs, and the address of its table.
@@ -56,6 +57,7 @@ pub(crate) struct BoundStage {
 pub(crate) struct Programs {
     placements: FxHashMap<(GuestAddr, Stage), SmallVec<[Placement; 1]>>,
     by_code: FxHashMap<(Code, Stage), ShaderId>,
+    replays: FxHashMap<(VertexStage, u64, u32), ShaderId>,
     shaders: Vec<Shader>,
     variants: Vec<Variant>,
     evaluation: Evaluation,
@@ -112,13 +114,27 @@ impl Programs {
             resources.read(range.start, &mut bytes)?;
             code.push((range.start - entry, bytes));
         }
-        let calls =
-            user_data.iter().copied().enumerate().filter(|(at, _)| program.call_user_data() >> at & 1 != 0).collect();
+        let calls = user_data
+            .iter()
+            .copied()
+            .enumerate()
+            .take(32)
+            .filter(|(at, _)| program.call_user_data() >> at & 1 != 0)
+            .collect();
         let shader = *self.by_code.entry((code.clone(), stage.clone())).or_insert_with(|| {
             self.shaders.push(Shader { program, variants: FxHashMap::default() });
             ShaderId(self.shaders.len() - 1)
         });
         Ok(Placement { shader, code, calls, epoch: self.epoch })
+    }
+
+    /// The shader that draws the exports of a primitive shader that ran whole.
+    pub fn replay(&mut self, stage: VertexStage, exports: u64, corners: u32) -> ShaderId {
+        *self.replays.entry((stage, exports, corners)).or_insert_with_key(|(stage, ..)| {
+            let program = Program::replay(stage.clone(), exports, corners);
+            self.shaders.push(Shader { program, variants: FxHashMap::default() });
+            ShaderId(self.shaders.len() - 1)
+        })
     }
 
     /// Whether which shader an address holds also depends on user data.
@@ -178,8 +194,14 @@ impl Programs {
         variant
     }
 
-    pub fn variant(&mut self, id: VariantId) -> &mut Variant {
-        &mut self.variants[id.0]
+    pub fn compute_pipeline(&mut self, recorder: &mut Recorder, id: VariantId) -> Result<vk::Pipeline> {
+        let Variant { module, compute_pipeline } = &mut self.variants[id.0];
+        if let Some(pipeline) = compute_pipeline {
+            return Ok(**pipeline);
+        }
+        recorder.stats.pipelines += 1;
+        let made = recorder.device.new_compute_pipeline(*recorder.heap.layout, &module.words, module.subgroup_size)?;
+        Ok(**compute_pipeline.insert(made))
     }
 
     pub fn module(&self, id: VariantId) -> &Module {

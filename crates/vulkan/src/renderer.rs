@@ -31,7 +31,12 @@ impl VulkanRenderer {
         let mut programs = Programs::default();
         programs.dump_folder.clone_from(&options.dump_shaders);
         let display = Display::new(&device, options)?;
-        Ok(Self { resources: Resources::new(&device, space, options)?, programs, drawing: Drawing::default(), display })
+        Ok(Self {
+            resources: Resources::new(&device, space, options)?,
+            programs,
+            drawing: Drawing::new(options),
+            display,
+        })
     }
 
     /// The name of the device.

@@ -7,6 +7,8 @@ use setebos_gpu::Counters;
 pub(crate) struct Stats {
     pub draws: u64,
     pub dispatches: u64,
+    /// Compute passes that stood for a graphics stage.
+    pub group_passes: u64,
     pub render_passes: u64,
     pub submits: u64,
     /// Times that the command processor waited for the GPU because it needed a result.
@@ -36,7 +38,17 @@ impl Stats {
         macro_rules! named {
             ($($field:ident),*) => { [$((stringify!($field).to_owned(), self.$field)),*] };
         }
-        let work = named!(draws, dispatches, render_passes, submits, stalls, shaders, general_shaders, pipelines);
+        let work = named!(
+            draws,
+            dispatches,
+            group_passes,
+            render_passes,
+            submits,
+            stalls,
+            shaders,
+            general_shaders,
+            pipelines
+        );
         let memory = named!(bytes_uploaded, bytes_read_back, image_loads, image_stores, fast_clears, evictions);
         let warnings = self.warnings.iter().map(|(warning, &count)| (format!("warning: {warning}"), count));
         work.into_iter().chain(memory).chain(warnings).collect()

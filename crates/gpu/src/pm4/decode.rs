@@ -39,7 +39,7 @@ pub fn decode(header: Header, body: &[u32]) -> Result<Packet<'_>, Error> {
         Opcode::INDEX_BASE => take(body).map(|[low, high]| Packet::IndexBase(address(low, high)))?,
         Opcode::INDEX_BUFFER_SIZE => Packet::IndexBufferSize(take::<1>(body)?[0]),
         Opcode::DRAW_INDEX_AUTO => match take(body)? {
-            [_, initiator] if flag(initiator, 6) => return Err(Error::Unsupported("a draw counted by stream output")),
+            [_, initiator] if flag(initiator, 6) => Packet::DrawStreamed,
             [count, _] => Packet::DrawAuto { count },
         },
         Opcode::DRAW_INDEX_2 => {

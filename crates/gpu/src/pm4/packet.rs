@@ -29,6 +29,8 @@ pub enum Packet<'a> {
     IndexBufferSize(u32),
     /// Draws `count` vertices without indices.
     DrawAuto { count: u32 },
+    /// Draws as many vertices as stream output has left in a buffer.
+    DrawStreamed,
     /// Draws `count` indices from a buffer of `length`.
     DrawIndexed { address: GuestAddr, length: u32, count: u32 },
     /// Draws `count` indices, from index `first` of the buffer that was set.

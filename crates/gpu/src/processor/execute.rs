@@ -7,6 +7,7 @@ use zerocopy::IntoBytes;
 use super::{Engine, Flow, QueueId, State};
 use crate::pm4::Packet;
 use crate::registers::*;
+use crate::state::Stages;
 use crate::{Dispatch, DispatchSize, Draw, DrawArguments, Error, Flip, IndexBuffer, IndirectDraws, field};
 
 /// The top byte of the annotation with which AGC announces a flip.
@@ -42,6 +43,12 @@ impl State {
             Packet::IndexBase(address) => self.index_base = address,
             Packet::IndexBufferSize(length) => self.index_length = length,
             Packet::DrawAuto { count } => self.draw(engine, None, self.direct(count))?,
+            Packet::DrawStreamed => {
+                let filled = self.registers[VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE];
+                let dwords = filled.saturating_sub(self.registers[VGT_STRMOUT_DRAW_OPAQUE_OFFSET]) / 4;
+                let count = dwords.checked_div(field(self.registers[VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE], 0, 9));
+                self.draw(engine, None, self.direct(count.unwrap_or(0)))?;
+            }
             Packet::DrawIndexed { address, length, count } => {
                 self.draw(engine, Some(self.indices(address, 0, length)?), self.direct(count))?;
             }
@@ -57,8 +64,13 @@ impl State {
             }
             Packet::DrawIndirect { indexed, offset, locations, count, count_address, stride } => {
                 let indices = indexed.then(|| self.indices(self.index_base, 0, self.index_length)).transpose()?;
-                let [base_vertex, start_instance, draw_index] = locations
-                    .map(|location| SPI_SHADER_USER_DATA_GS.position(Register::SHADER + location).map(|at| at as u8));
+                let bank = if Stages::read(&self.registers).tessellation {
+                    SPI_SHADER_USER_DATA_HS
+                } else {
+                    SPI_SHADER_USER_DATA_GS
+                };
+                let [base_vertex, start_instance, draw_index] =
+                    locations.map(|location| bank.position(Register::SHADER + location).map(|at| at as u8));
                 let user_data = IndirectUserData { base_vertex, start_instance, draw_index };
                 let address = self.draw_base + offset.into();
                 let draws = IndirectDraws { address, stride, count, count_address, user_data };

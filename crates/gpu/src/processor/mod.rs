@@ -246,6 +246,7 @@ fn is_independent(packet: &Packet<'_>) -> bool {
     matches!(
         packet,
         DrawAuto { .. }
+            | DrawStreamed
             | DrawIndexed { .. }
             | DrawIndexedOffset { .. }
             | DrawObjects { .. }

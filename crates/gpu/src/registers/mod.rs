@@ -65,7 +65,7 @@ impl RegisterArray {
 
 bitflags::bitflags! {
     /// Parts of the drawing state whose registers have changed.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Dirty: u8 {
         /// [`Targets`](crate::state::Targets).
         const TARGETS = 1;

@@ -1,5 +1,6 @@
 //! Primitives, clipping and rasterisation.
 
+use super::{Stages, tessellator};
 use crate::registers::*;
 use crate::{Error, field, flag};
 
@@ -50,6 +51,19 @@ impl Topology {
         })
     }
 
+    /// What the last stage before the rasteriser makes of these primitives.
+    fn after_stages(self, registers: &Registers) -> Result<Self, Error> {
+        let stages = Stages::read(registers);
+        Ok(match registers[VGT_GS_OUT_PRIM_TYPE] & 0x3f {
+            0 if stages.geometry => Self::Points,
+            1 if stages.geometry => Self::Lines,
+            2 if stages.geometry => Self::Triangles,
+            _ if stages.geometry => Self::Rectangles,
+            _ if stages.tessellation => crate::geometry::tessellated(tessellator(registers)?),
+            _ => self,
+        })
+    }
+
     /// What the rasteriser receives.
     pub fn fill(self) -> Fill {
         match self {
@@ -92,7 +106,9 @@ pub struct DepthBias {
 /// How primitives become samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Raster {
-    /// How vertices form primitives.
+    /// How a draw's vertices form primitives.
+    pub input: Topology,
+    /// The same after tessellation and the geometry shader.
     pub topology: Topology,
     /// Whether nothing is rasterised.
     pub discard: bool,
@@ -132,7 +148,8 @@ impl Raster {
     /// Reads the registers.
     pub fn read(registers: &Registers) -> Result<Self, Error> {
         let [mode, clip, stipple] = [PA_SU_SC_MODE_CNTL, PA_CL_CLIP_CNTL, PA_SC_LINE_STIPPLE].map(|r| registers[r]);
-        let topology = Topology::read(registers)?;
+        let input = Topology::read(registers)?;
+        let topology = input.after_stages(registers)?;
         let polygons = topology != Topology::Rectangles;
         let cull = [0, 1].map(|bit| polygons && flag(mode, bit));
         let fills = [5, 8].map(|low| match field(mode, low, 3) {
@@ -145,6 +162,7 @@ impl Raster {
         let biased = flag(mode, if topology.fill() == Fill::Solid { 11 + face as u32 } else { 13 });
         let exports_distances = registers[PA_CL_VS_OUT_CNTL] & 0xff != 0;
         Ok(Self {
+            input,
             topology,
             discard: flag(clip, 22),
             cull,
@@ -169,6 +187,13 @@ impl Raster {
 /// Whether the viewport transform of x and y is off.
 pub(super) fn is_window_space(registers: &Registers) -> bool {
     registers[PA_CL_VTE_CNTL] & 0b101 == 0
+}
+
+impl Fill {
+    /// How many vertices a primitive of this kind has.
+    pub fn corners(self) -> u32 {
+        self as u32 + 1
+    }
 }
 
 impl DepthBias {

@@ -1,7 +1,8 @@
 //! The shader stages, as the compiler wants them described.
 
 use setebos_abi::GuestAddr;
-use setebos_shader::{ComputeStage, PixelStage, VertexStage, WaveSize};
+use setebos_shader::layout::USER_DATA_ADDRESS;
+use setebos_shader::{ComputeStage, Domain, PixelStage, Role, Spacing, Tessellator, VertexStage, WaveSize};
 
 use super::{Fill, Raster};
 use crate::registers::*;
@@ -68,8 +69,91 @@ pub fn compute_stage(
         tmpring_size: registers[COMPUTE_TMPRING_SIZE],
         threads,
         partial_groups,
+        role: Role::Compute,
     };
     Ok((registers.address(COMPUTE_PGM_LO, COMPUTE_PGM_HI), stage))
+}
+
+/// What `VGT_SHADER_STAGES_EN` turns on before the rasteriser.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stages {
+    /// The hull shader and the tessellator.
+    pub tessellation: bool,
+    /// Whether the primitive shader holds a geometry shader, and so may make more than it is given.
+    pub geometry: bool,
+    /// Whether the primitive shader is given its primitives ready to export.
+    pub pass_through: bool,
+    /// Whether groups are numbered so that they can append in order, as stream output does.
+    pub ordered: bool,
+    /// Whether vertices are to learn the number of a primitive.
+    pub primitive_id: bool,
+}
+
+impl Stages {
+    /// Reads the registers.
+    #[inline]
+    pub fn read(registers: &Registers) -> Self {
+        let [tessellation, geometry, ordered, pass_through] =
+            [2, 5, 24, 25].map(|bit| flag(registers[VGT_SHADER_STAGES_EN], bit));
+        let primitive_id = flag(registers[VGT_PRIMITIVEID_EN], 0) && !tessellation && !pass_through;
+        Self { tessellation, geometry, pass_through, ordered, primitive_id }
+    }
+
+    /// Whether what the primitive shader does for a vertex depends on nothing but that vertex.
+    pub fn can_slice(self) -> bool {
+        !(self.geometry || self.ordered || self.primitive_id)
+    }
+}
+
+/// The user data of a primitive or hull shader, and then the two dwords of its address register.
+pub type UserData = [u32; USER_DATA_ADDRESS as usize + 2];
+
+/// The user data of the hull shader, or else the primitive shader.
+#[inline]
+pub fn user_data(registers: &Registers, role: Role) -> UserData {
+    let (bank, address) = match role {
+        Role::Hull => (SPI_SHADER_USER_DATA_HS, SPI_SHADER_USER_DATA_ADDR_LO_HS),
+        _ => (SPI_SHADER_USER_DATA_GS, SPI_SHADER_USER_DATA_ADDR_LO_GS),
+    };
+    let mut data: UserData = [0; _];
+    let (own, rest) = data.split_at_mut(USER_DATA_ADDRESS.into());
+    own.copy_from_slice(registers.slice(bank));
+    rest.copy_from_slice(&[registers[address], registers[address + 1]]);
+    data
+}
+
+/// The state of the tessellator.
+pub fn tessellator(registers: &Registers) -> Result<Tessellator, Error> {
+    use Spacing::*;
+    let [domain, spacing, output] =
+        [(0, 2), (2, 3), (5, 3)].map(|(low, width)| field(registers[VGT_TF_PARAM], low, width));
+    let domains = [Domain::Isolines, Domain::Triangle, Domain::Quad];
+    let spacings = [Integer, PowerOfTwo, FractionalOdd, FractionalEven];
+    Ok(Tessellator {
+        domain: *domains.get(domain as usize).ok_or(Error::Reserved("tessellation domain", domain))?,
+        spacing: *spacings.get(spacing as usize).ok_or(Error::Reserved("tessellation spacing", spacing))?,
+        points: output == 0,
+        clockwise: output == 2,
+    })
+}
+
+/// The code and state of the hull shader, or else the primitive shader, in groups of at least `threads`.
+pub fn group_stage(registers: &Registers, role: Role, threads: u32) -> (GuestAddr, ComputeStage) {
+    let (code, resources, is_32) = match role {
+        Role::Hull => (SPI_SHADER_PGM_LO_LS, SPI_SHADER_PGM_RSRC1_HS, 21),
+        _ => (SPI_SHADER_PGM_LO_ES, SPI_SHADER_PGM_RSRC1_GS, 22),
+    };
+    let is_32 = flag(registers[VGT_SHADER_STAGES_EN], is_32);
+    let stage = ComputeStage {
+        wave: wave(is_32),
+        rsrc1: registers[resources],
+        rsrc2: registers[resources + 1],
+        tmpring_size: registers[SPI_TMPRING_SIZE],
+        threads: [threads.next_multiple_of(if is_32 { 32 } else { 64 }), 1, 1],
+        partial_groups: false,
+        role,
+    };
+    (registers.address(code, code + 1), stage)
 }
 
 /// Whether the rasteriser draws points.
@@ -82,10 +166,8 @@ pub fn vertex_stage(registers: &Registers, raster: &Raster) -> Result<(GuestAddr
     let stages = registers[VGT_SHADER_STAGES_EN];
     if !flag(stages, 13) {
         return Err(Error::Unsupported("the legacy vertex stage"));
-    } else if flag(stages, 2) {
-        return Err(Error::Unsupported("tessellation"));
-    } else if flag(stages, 5) {
-        return Err(Error::Unsupported("a geometry shader"));
+    } else if field(stages, 19, 2) != 0 {
+        return Err(Error::Unsupported("the fast launch of primitive shaders"));
     }
     let point_size = field(registers[PA_SU_POINT_SIZE], 0, 16) as f32 / 8.0;
     let stage = VertexStage {

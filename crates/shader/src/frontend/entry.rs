@@ -3,17 +3,24 @@
 use setebos_rdna2::micro::{Register, Val, Wave};
 
 use crate::ir::{Builder, Input, Interpolation, Op, Sampling, Type};
+use crate::layout::USER_DATA_ADDRESS;
 use crate::lower::FAR_CORNERS;
 use crate::{ComputeStage, PixelStage, Stage, VertexStage};
 
-type Set<'a, 'm> = &'a mut dyn FnMut(Register, Val<'m>);
+pub(super) type Set<'a, 'm> = &'a mut dyn FnMut(Register, Val<'m>);
 
 pub(super) fn registers<'m>(builder: &'m Builder, stage: &Stage, set: Set<'_, 'm>) {
     for index in 0..stage.user_data_count() {
         set(Register::scalar(stage.first_user_register() + index), builder.input(Input::UserData(index as u8)));
     }
     set(Register::MODE, builder.word(setebos_rdna2::initial_mode(stage.rsrc1())));
+    if stage.first_user_register() > 0 {
+        (0..2).for_each(|half| {
+            set(Register::scalar(half.into()), builder.input(Input::UserData(USER_DATA_ADDRESS + half)))
+        });
+    }
     let active = match stage {
+        Stage::Compute(group) if !stage.is_dispatched() => super::launch::registers(builder, group, stage, set),
         Stage::Compute(compute) => self::compute(builder, compute, stage, set),
         Stage::Vertex(vertex) => self::vertex(builder, vertex, set),
         Stage::Pixel(pixel) => self::pixel(builder, pixel, stage, set),
@@ -41,12 +48,19 @@ fn compute<'m>(builder: &'m Builder, compute: &ComputeStage, stage: &Stage, set:
 
 /// The wave is the only one of its group, and has one vertex and one primitive. See [`FAR_CORNERS`].
 fn vertex<'m>(builder: &'m Builder, vertex: &VertexStage, set: Set<'_, 'm>) -> Val<'m> {
-    for (number, bits) in (0..).zip([0, 0, 1 << 12 | 1 << 22, 1 | 1 << 8 | 1 << 28, 0, 0, 0, 0]) {
+    for (number, bits) in (2..).zip([1 << 12 | 1 << 22, 1 | 1 << 8 | 1 << 28, 0, 0, 0, 0]) {
         set(Register::scalar(number), builder.word(bits));
     }
     (0..8).for_each(|number| set(Register::vector(number), builder.word(0)));
     set(Register::vector(0), builder.word(FAR_CORNERS[0] << 16));
     set(Register::vector(1), builder.word(FAR_CORNERS[1]));
+    if vertex.tessellator.is_some() {
+        set(Register::scalar(4), builder.input(Input::Patch(0)));
+        set(Register::vector(2), builder.input(Input::Patch(2)));
+        let inputs = [Input::TessCoord(0), Input::TessCoord(1), Input::Patch(1), Input::Patch(2)];
+        (5..).zip(inputs).for_each(|(number, input)| set(Register::vector(number), builder.input(input)));
+        return builder.always();
+    }
     let indirect = vertex.indirect;
     let patched = [
         (indirect.base_vertex, Input::BaseVertex),

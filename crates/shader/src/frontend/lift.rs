@@ -124,7 +124,7 @@ impl Wave {
     fn run(&self, instruction: &Instruction, stage: &Stage) -> Result<Option<Value>, &'static str> {
         use setebos_rdna2::opcode::{Meaning, VectorForm};
         match (instruction.opcode.meaning, stage) {
-            (Meaning::Export, Stage::Compute(_)) => return Err("a graphics stage"),
+            (Meaning::Export, _) if stage.is_dispatched() => return Err("a graphics stage"),
             (Meaning::Vector(VectorForm::Interpolate(_), ..), Stage::Compute(_) | Stage::Vertex(_)) => {
                 return Err("the pixel stage");
             }

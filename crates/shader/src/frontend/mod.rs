@@ -4,6 +4,7 @@ mod blocks;
 mod code;
 mod discover;
 mod entry;
+pub(crate) mod launch;
 mod lift;
 mod targets;
 

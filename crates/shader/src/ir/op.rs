@@ -70,6 +70,9 @@ pub(crate) enum Input {
     BaseVertex,
     BaseInstance,
     DrawIndex,
+    TessCoord(u8),
+    /// A dword of the [`Patch`](crate::layout::Patch).
+    Patch(u8),
     Helper,
     FragCoord(u8),
     PointCoord(u8),
@@ -144,7 +147,7 @@ impl Input {
     pub(crate) fn ty(self) -> Type {
         match self {
             Self::Launched | Self::Helper | Self::FrontFacing => Type::Bool,
-            Self::CodeAddress | Self::PushConstant(0..32) => Type::B64,
+            Self::CodeAddress | Self::PushConstant(0..32 | 48) => Type::B64,
             _ => Type::B32,
         }
     }
@@ -152,7 +155,7 @@ impl Input {
     fn is_varying(self) -> bool {
         use Input::*;
         !matches!(self, UserData(_) | CodeAddress | GroupId(_) | GroupCount(_) | WaveInGroup | PushConstant(_))
-            && !matches!(self, BaseVertex | BaseInstance | DrawIndex)
+            && !matches!(self, BaseVertex | BaseInstance | DrawIndex | Patch(_))
     }
 }
 

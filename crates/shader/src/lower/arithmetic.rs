@@ -3,10 +3,9 @@
 use setebos_rdna2::micro::{Alu, Op, Val};
 
 use super::{Target, soft_math};
-use crate::Stage;
 
 pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
-    let compute = matches!(target.stage, Stage::Compute(_));
+    let compute = target.stage.is_dispatched();
     let soft = compute && !target.features.native_math && target.features.float64;
     let x = args[0];
     // A GPU that cannot be told what to do with denormals flushes them, and a CPU keeps them.

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod buffers;
+mod groups;
 mod images;
 mod memory;
 mod pixel;
@@ -86,6 +87,9 @@ impl Tuples {
 }
 
 pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> Result<Function, Error> {
+    if matches!(target.stage, Stage::Compute(_)) {
+        target.module.borrow_mut().interface.exports = groups::vertex_exports(function);
+    }
     let function = checked(bind_resources(function, sites, target));
     limits::check(function.values().count(), MAX_NODES, "IR nodes")?;
     let waves = choose_path(&function, target);
@@ -130,6 +134,7 @@ fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Fu
             (Op::Export(export), Stage::Pixel(stage)) => {
                 return Some(pixel::export(builder, target, stage, export, args));
             }
+            (Op::Export(export), Stage::Compute(_)) => return Some(groups::export(builder, target, export, args)),
             (Op::Export(export), Stage::Vertex(stage)) => return Some(vertex::export(builder, stage, export, args)),
             _ => return None,
         };

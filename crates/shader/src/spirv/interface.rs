@@ -6,15 +6,16 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GLOp, Op as Spv, Sto
 use super::textures::scalar_of;
 use super::{Emitted, Emitter, Id, Scalar, plain};
 use crate::ir::{Input, Interpolation, Op, Output, Sampling, Value};
-use crate::{NumberType, Stage};
+use crate::{Domain, NumberType, Spacing, Stage, Tessellator};
 
 /// The offsets of the members of [`PushConstants`](crate::layout::PushConstants) that shaders read.
-const PUSH_CONSTANTS: [u32; 7] = [0, 8, 16, 24, 32, 36, 40];
+const PUSH_CONSTANTS: [u32; 8] = [0, 8, 16, 24, 32, 36, 40, 48];
 
 #[derive(Default)]
 pub(super) struct Variables {
     built_ins: FxHashMap<u32, Id>,
     push_constants: Option<Id>,
+    patch: Option<Id>,
     /// By location, with how each is declared.
     varyings: FxHashMap<u8, (Id, Interpolation)>,
     outputs: FxHashMap<Output, Id>,
@@ -40,10 +41,45 @@ impl Emitter<'_> {
         for location in (0..32).filter(|location| vertex.required_parameters >> location & 1 != 0) {
             self.output_variable(Output::Location { location, index: 0, number: NumberType::Float });
         }
+        if let Some(tessellator) = vertex.tessellator {
+            self.declare_tessellator(tessellator);
+        }
         if let Some(bits) = vertex.point_size {
             let operands = [self.output_variable(Output::PointSize), self.writer.constant(Scalar::F32, bits.into())];
             self.writer.statement(Spv::Store, &operands);
         }
+    }
+
+    fn declare_tessellator(&mut self, tessellator: Tessellator) {
+        self.target.module.borrow_mut().interface.tessellator = Some(tessellator);
+        self.writer.require(Capability::Tessellation);
+        let domain = match tessellator.domain {
+            Domain::Isolines => ExecutionMode::Isolines,
+            Domain::Triangle => ExecutionMode::Triangles,
+            Domain::Quad => ExecutionMode::Quads,
+        };
+        let spacing = match tessellator.spacing {
+            Spacing::Integer | Spacing::PowerOfTwo => ExecutionMode::SpacingEqual,
+            Spacing::FractionalOdd => ExecutionMode::SpacingFractionalOdd,
+            Spacing::FractionalEven => ExecutionMode::SpacingFractionalEven,
+        };
+        let order = if tessellator.clockwise { ExecutionMode::VertexOrderCw } else { ExecutionMode::VertexOrderCcw };
+        for mode in [domain, spacing, order].into_iter().chain(tessellator.points.then_some(ExecutionMode::PointMode)) {
+            self.writer.mode(mode, &[]);
+        }
+    }
+
+    fn patch(&mut self, dword: u8) -> Emitted {
+        let writer = &mut self.writer;
+        let ty = writer.vector(Scalar::U32, 4);
+        let variable = *self.interface.patch.get_or_insert_with(|| {
+            let variable = writer.variable(StorageClass::Input, ty);
+            writer.decorate(variable, Decoration::Location, &[0]);
+            writer.decorate(variable, Decoration::Patch, &[]);
+            variable
+        });
+        let whole = writer.op(Spv::Load, ty, &[variable]);
+        Emitted::new(writer.make(Spv::CompositeExtract, Scalar::U32, &[whole, dword.into()]), Scalar::U32)
     }
 
     /// Reads one component of a built-in input. The sample mask is an array of one, given as no components.
@@ -80,6 +116,8 @@ impl Emitter<'_> {
             Input::BaseVertex => (BuiltIn::BaseVertex, DrawParameters, U32, 1, 0),
             Input::BaseInstance => (BuiltIn::BaseInstance, DrawParameters, U32, 1, 0),
             Input::DrawIndex => (BuiltIn::DrawIndex, DrawParameters, U32, 1, 0),
+            Input::TessCoord(axis) => (BuiltIn::TessCoord, Capability::Tessellation, F32, 3, axis),
+            Input::Patch(dword) => return self.patch(dword),
             Input::FragCoord(axis) => (BuiltIn::FragCoord, Shader, F32, 4, axis),
             Input::PointCoord(axis) => (BuiltIn::PointCoord, Shader, F32, 2, axis),
             Input::FrontFacing => (BuiltIn::FrontFacing, Shader, Bool, 1, 0),
@@ -155,6 +193,9 @@ impl Emitter<'_> {
         let (built_in, capability, ty) = match output {
             Output::Location { .. } => (None, Capability::Shader, writer.vector(scalar, 4)),
             Output::Position => (Some(BuiltIn::Position), Capability::Shader, writer.vector(scalar, 4)),
+            Output::PointSize if matches!(self.target.stage, Stage::Vertex(it) if it.tessellator.is_some()) => {
+                (Some(BuiltIn::PointSize), Capability::TessellationPointSize, writer.scalar(scalar))
+            }
             Output::PointSize => (Some(BuiltIn::PointSize), Capability::Shader, writer.scalar(scalar)),
             Output::Layer => (Some(BuiltIn::Layer), Capability::ShaderLayer, writer.scalar(scalar)),
             Output::Viewport => (Some(BuiltIn::ViewportIndex), Capability::ShaderViewportIndex, writer.scalar(scalar)),

@@ -87,6 +87,12 @@ impl Emitter<'_> {
                 let latest = self.writer.make(Spv::Select, Scalar::U64, &operands);
                 self.writer.statement(Spv::Store, &[variable, latest]);
             }
+            // lavapipe takes any control barrier for one of the whole group, and its subgroups run in lockstep.
+            Op::LaneBarrier if !self.target.features.native_math => {
+                let operands =
+                    [self.writer.word(Scope::Workgroup as u32), self.semantics(MemorySemantics::WORKGROUP_MEMORY)];
+                self.writer.statement(Spv::MemoryBarrier, &operands);
+            }
             Op::Barrier | Op::LaneBarrier => {
                 let scope = self.writer.word(if op == Op::Barrier { Scope::Workgroup } else { Scope::Subgroup } as u32);
                 let semantics = self.semantics(MemorySemantics::WORKGROUP_MEMORY);

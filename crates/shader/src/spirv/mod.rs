@@ -7,6 +7,7 @@ mod arithmetic;
 mod interface;
 mod lanes;
 mod memory;
+mod slot_loops;
 mod structure;
 mod textures;
 mod writer;
@@ -52,6 +53,8 @@ struct Emitter<'a> {
     first_slot: PerValue<Option<u32>>,
     emitted: Vec<Emitted>,
     phis: FxHashMap<(Value, u32), Id>,
+    /// How often each value is used, if slots are to be looped over.
+    uses: Option<std::rc::Rc<PerValue<u32>>>,
     locals: usize,
     slots: u32,
     /// Set on the general path of a compute shader.
@@ -66,7 +69,9 @@ pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>,
     let slots = subgroup.map_or(1, |size| (function.lanes() / size).max(1));
     limits::check(function.values().count() * slots as usize, MAX_NODES, "IR nodes")?;
     let (live, structure) = (function.live(), Structure::new(function));
+    let loops = slots > 2 && !target.features.native_math && !target.stage.is_dispatched();
     let mut emitter = Emitter {
+        uses: loops.then(|| slot_loops::count_uses(function, &live).into()),
         function,
         target,
         writer: Writer::new(),
@@ -174,6 +179,9 @@ impl Emitter<'_> {
     }
 
     fn block(&mut self, block: BlockId) {
+        if let Some(uses) = self.uses.clone() {
+            return self.block_in_loops(block, &uses);
+        }
         for value in self.function.blocks[block].values() {
             if self.live[value] && !self.function[value].op.floats() {
                 self.define(value);
@@ -311,6 +319,7 @@ impl Emitter<'_> {
                 writer.mode(ExecutionMode::LocalSize, &[size, 1, 1]);
                 ExecutionModel::GLCompute
             }
+            Stage::Vertex(vertex) if vertex.tessellator.is_some() => ExecutionModel::TessellationEvaluation,
             Stage::Vertex(_) => ExecutionModel::Vertex,
             Stage::Pixel(pixel) => {
                 const DEPTH_BEFORE_SHADER: u32 = 1 << 12;

@@ -2,6 +2,7 @@
 
 use ash::vk;
 use setebos_abi::GuestAddr;
+use setebos_gpu::geometry::assemble;
 use setebos_gpu::registers::{GE_INDX_OFFSET, GE_MULTI_PRIM_IB_RESET_EN, Registers, VGT_MULTI_PRIM_IB_RESET_INDX};
 use setebos_gpu::state::Raster;
 use setebos_gpu::{Draw, DrawArguments, Error, IndexBuffer, IndirectDraws, flag};
@@ -33,6 +34,48 @@ pub(super) struct Geometry {
     counts: Counts,
 }
 
+/// Reads `count` of a draw's indices from `first`, or counts from 0 if it has none.
+pub(super) fn read_indices(
+    resources: &mut Resources,
+    indices: Option<IndexBuffer>,
+    first: u32,
+    count: u32,
+) -> Result<Vec<u32>> {
+    Error::check_limit("the number of indices to rewrite", count.into(), MAX_REWRITTEN)?;
+    let Some(IndexBuffer { address, length, index_bytes }) = indices else { return Ok((0..count).collect()) };
+    let mut bytes = vec![0; (count * index_bytes) as usize];
+    let present = (length.saturating_sub(first).min(count) * index_bytes) as usize;
+    resources.read(address + u64::from(first) * u64::from(index_bytes), &mut bytes[..present])?;
+    let value = |index: &[u8]| index.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+    Ok(bytes.chunks(index_bytes as usize).map(value).collect())
+}
+
+/// Reads the arguments of indirect draws, in the order of an indexed one's.
+pub(super) fn read_arguments(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> Result<Vec<[u32; 5]>> {
+    let mut limit = u32::MAX;
+    draws.count_address.map_or(Ok(()), |address| resources.read(address, limit.as_mut_bytes()))?;
+    Error::check_limit("the number of draws", draws.count.min(limit).into(), MAX_DRAWS)?;
+    let read = |number: u32| {
+        let (mut words, address) = ([0_u32; 5], draws.address + u64::from(number) * u64::from(draws.stride));
+        resources.read(address, words[..if indexed { 5 } else { 4 }].as_mut_bytes())?;
+        Error::check_limit("the number of vertices", u64::from(words[0]) * u64::from(words[1]), MAX_VERTICES)?;
+        Ok(if indexed { words } else { [words[0], words[1], 0, words[2], words[3]] })
+    };
+    (0..draws.count.min(limit)).map(read).collect()
+}
+
+fn all_ones(indices: Option<IndexBuffer>) -> u32 {
+    indices.map_or(0, |indices| u32::MAX >> (32 - 8 * indices.index_bytes))
+}
+
+/// The index that ends a run of vertices, if one does.
+#[inline]
+pub(super) fn restart_index(registers: &Registers, indices: Option<IndexBuffer>) -> Option<u32> {
+    let reset = registers[GE_MULTI_PRIM_IB_RESET_EN];
+    let compared = if flag(reset, 1) { u32::MAX } else { all_ones(indices) };
+    (flag(reset, 0) && indices.is_some()).then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared)
+}
+
 /// Rewrites a draw's indices as a plain list.
 struct Rewriter<'a> {
     raster: &'a Raster,
@@ -46,33 +89,19 @@ impl Rewriter<'_> {
     fn append(&mut self, resources: &mut Resources, first: u32, count: u32) -> Result<u32> {
         let before = self.out.len();
         Error::check_limit("the number of indices to rewrite", before as u64 + u64::from(count), MAX_REWRITTEN)?;
-        let vertices: Vec<u32> = match self.indices {
-            None => (0..count).collect(),
-            Some(IndexBuffer { address, length, index_bytes }) => {
-                let mut bytes = vec![0; (count * index_bytes) as usize];
-                let present = (length.saturating_sub(first).min(count) * index_bytes) as usize;
-                resources.read(address + u64::from(first) * u64::from(index_bytes), &mut bytes[..present])?;
-                let value = |index: &[u8]| index.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-                bytes.chunks(index_bytes as usize).map(value).collect()
-            }
-        };
+        let vertices = read_indices(resources, self.indices, first, count)?;
         for run in vertices.split(|&index| Some(index) == self.restart) {
-            topology::assemble(self.raster.topology, self.raster.last_provokes, run, self.out);
+            assemble(self.raster.topology, self.raster.last_provokes, run, self.out);
         }
         Ok((self.out.len() - before) as u32)
     }
 
     /// Reads the arguments of indirect draws, and makes ones for the rewritten indices.
     fn indirect(&mut self, resources: &mut Resources, draws: &IndirectDraws) -> Result<Counts> {
-        let mut limit = u32::MAX;
-        draws.count_address.map_or(Ok(()), |address| resources.read(address, limit.as_mut_bytes()))?;
         let mut rewritten = Vec::new();
-        for number in 0..draws.count.min(limit) {
-            let (mut words, address) = ([0_u32; 5], draws.address + u64::from(number) * u64::from(draws.stride));
-            resources.read(address, words[..if self.indices.is_some() { 5 } else { 4 }].as_mut_bytes())?;
-            let [count, instances, first, vertex_offset, first_instance] =
-                if self.indices.is_some() { words } else { [words[0], words[1], 0, words[2], words[3]] };
-            Error::check_limit("the number of vertices", u64::from(count) * u64::from(instances), MAX_VERTICES)?;
+        for [count, instances, first, vertex_offset, first_instance] in
+            read_arguments(resources, draws, self.indices.is_some())?
+        {
             let start = self.out.len() as u32;
             rewritten.push([self.append(resources, first, count)?, instances, start, vertex_offset, first_instance]);
         }
@@ -82,6 +111,16 @@ impl Rewriter<'_> {
 }
 
 impl Geometry {
+    /// So many vertices, counted from 0.
+    pub fn counted(topology: vk::PrimitiveTopology, count: u32) -> Self {
+        Self {
+            topology,
+            restart: false,
+            indices: None,
+            counts: Counts::Direct { count, instances: 1, vertex_offset: 0 },
+        }
+    }
+
     #[inline]
     pub fn new(
         resources: &mut Resources,
@@ -90,11 +129,7 @@ impl Geometry {
         draw: &Draw,
         scratch: &mut Vec<u32>,
     ) -> Result<Self> {
-        let all_ones = draw.indices.map_or(0, |indices| u32::MAX >> (32 - 8 * indices.index_bytes));
-        let reset = registers[GE_MULTI_PRIM_IB_RESET_EN];
-        let compared = if flag(reset, 1) { u32::MAX } else { all_ones };
-        let restart =
-            (flag(reset, 0) && draw.indices.is_some()).then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared);
+        let (all_ones, restart) = (all_ones(draw.indices), restart_index(registers, draw.indices));
         let (needed, vertex_offset) = match draw.arguments {
             DrawArguments::Direct { count, instances } => {
                 Error::check_limit("the number of vertices", u64::from(count) * u64::from(instances), MAX_VERTICES)?;

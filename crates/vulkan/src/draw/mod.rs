@@ -2,27 +2,32 @@
 
 mod dynamic;
 mod geometry;
+mod groups;
 mod pipeline;
 mod targets;
 mod topology;
 
 use ash::vk;
 use setebos_abi::GuestAddr;
+use setebos_gpu::geometry::HullLauncher;
 use setebos_gpu::registers::{self, Dirty, Registers};
-use setebos_gpu::state::{self, Blending, ColorMode, DepthStencil, Raster, Targets, Topology, Viewport};
+use setebos_gpu::state::{self, Blending, ColorMode, DepthStencil, Raster, Stages, Targets, Topology, Viewport};
 use setebos_gpu::{Draw, DrawArguments, field};
-use setebos_shader::layout::PushConstants;
-use setebos_shader::{Stage, VertexStage};
+use setebos_shader::layout::{Launch, PushConstants};
+use setebos_shader::{Role, Stage, VertexStage};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
 use self::geometry::Geometry;
+use self::groups::{GroupDraw, max_factor, stage_with};
 use self::pipeline::{PipelineKey, Pipelines};
 use self::targets::BoundTargets;
-use crate::Result;
+use crate::device::Buffer;
 use crate::helpers::fixup::Fixup;
+use crate::helpers::patches;
 use crate::programs::{BoundStage, Programs, ShaderId};
 use crate::resources::Resources;
+use crate::{Options, Result};
 
 /// What the registers said at the last draw.
 #[derive(Default)]
@@ -43,6 +48,17 @@ struct Shaders {
     vertex: Option<(GuestAddr, VertexStage, ShaderId)>,
 }
 
+/// Where the host's vertex stage gets its vertices.
+enum Vertices<'a> {
+    /// From the guest's draw.
+    Drawn(&'a Draw),
+    /// From the exports of a primitive shader that has run whole.
+    Exported { launch: Launch, exports: u64, primitives: u32 },
+    /// From the tessellator, for patches whose hull shader has run.
+    Patches(&'a HullLauncher),
+}
+
+#[derive(Default)]
 pub(crate) struct Drawing {
     /// Registers that have changed since their state was read.
     unread: Dirty,
@@ -61,31 +77,23 @@ pub(crate) struct Drawing {
     /// Whether a draw in the open pass has stored to memory, or sampled a target.
     hazards: bool,
     indices: Vec<u32>,
-}
-
-impl Default for Drawing {
-    fn default() -> Self {
-        let (state, targets, shaders, pipelines, key, pipeline, recorded, barrier, hazards, indices) =
-            Default::default();
-        let (unread, unrecorded) = (Dirty::all(), Dirty::all());
-        Self {
-            unread,
-            unrecorded,
-            state,
-            targets,
-            shaders,
-            pipelines,
-            key,
-            pipeline,
-            recorded,
-            barrier,
-            hazards,
-            indices,
-        }
-    }
+    /// Holds the exports of a primitive shader that has run whole.
+    exports: Option<Buffer>,
+    /// A diagnostic switch: with it off, every primitive shader runs whole.
+    slicing: bool,
 }
 
 impl Drawing {
+    pub fn new(options: &Options) -> Self {
+        let slicing = !options.without.iter().any(|name| name == "slicing");
+        Self { unread: Dirty::all(), unrecorded: Dirty::all(), slicing, ..Self::default() }
+    }
+
+    /// Whether the primitive shader is sliced down to one vertex.
+    fn slices(&self, registers: &Registers) -> bool {
+        self.slicing && Stages::read(registers).can_slice()
+    }
+
     pub fn barrier(&mut self) {
         self.barrier = true;
     }
@@ -109,6 +117,22 @@ impl Drawing {
             // Binding a target carries out its fast clears, and our images hold nothing else compressed.
             ColorMode::Decompress => return self.targets.refresh(resources, &self.state).map(drop),
         }
+        if self.slices(registers) && !Stages::read(registers).tessellation {
+            self.rasterize(resources, programs, registers, &Vertices::Drawn(draw))?;
+        } else {
+            GroupDraw { drawing: self, resources, programs, registers }.draw(draw)?;
+        }
+        resources.recorder.stats.draws += 1;
+        Ok(())
+    }
+
+    fn rasterize(
+        &mut self,
+        resources: &mut Resources,
+        programs: &mut Programs,
+        registers: &Registers,
+        vertices: &Vertices<'_>,
+    ) -> Result<()> {
         let counts = registers[registers::DB_COUNT_CONTROL];
         let counts_samples = field(counts, 8, 4) != 0 && counts & 1 == 0;
         if counts_samples {
@@ -116,13 +140,13 @@ impl Drawing {
         }
 
         resources.begin(registers.address(registers::TA_BC_BASE_ADDR, registers::TA_BC_BASE_ADDR_HI));
-        let (vertex, pixel, geometry, planes) = loop {
+        let (vertex, pixel, (geometry, launch), planes) = loop {
             if self.targets.refresh(resources, &self.state)? {
                 self.unread |= Dirty::PROGRAMS;
                 self.unrecorded = Dirty::all();
             }
-            let (vertex, pixel) = self.bind_shaders(resources, programs, registers, draw)?;
-            let geometry = Geometry::new(resources, registers, &self.state.raster, draw, &mut self.indices)?;
+            let (vertex, pixel) = self.bind_shaders(resources, programs, registers, vertices)?;
+            let geometry = self.bind_vertices(resources, registers, vertices)?;
             let planes = match self.state.raster.clip_planes {
                 0 => 0,
                 _ => resources.recorder.stage(registers.slice(registers::PA_CL_UCP).as_bytes())?.address.0,
@@ -152,12 +176,38 @@ impl Drawing {
             pixel_table,
             globals,
             lds: planes,
+            launch,
             ..PushConstants::default()
         });
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
         unsafe { geometry.record(&recorder.device, commands) };
-        recorder.stats.draws += 1;
         resources.end()
+    }
+
+    /// What to draw, and the address of what the vertex stage needs to know about it.
+    #[inline]
+    fn bind_vertices(
+        &mut self,
+        resources: &mut Resources,
+        registers: &Registers,
+        vertices: &Vertices<'_>,
+    ) -> Result<(Geometry, u64)> {
+        let raster = &self.state.raster;
+        Ok(match *vertices {
+            Vertices::Drawn(draw) => (Geometry::new(resources, registers, raster, draw, &mut self.indices)?, 0),
+            Vertices::Exported { launch, primitives, .. } => {
+                let geometry =
+                    Geometry::counted(topology::list(raster.topology), primitives * raster.topology.fill().corners());
+                (geometry, resources.recorder.stage(launch.as_bytes())?.address.0)
+            }
+            Vertices::Patches(hull) => {
+                let count = hull.patches.len() as u32;
+                let factors = resources.readable(hull.factor_ring, (count * hull.factor_bytes).into())?.address.0;
+                let parameters = patches::Parameters { factors, max_factor: max_factor(registers), padding: 0 };
+                let address = stage_with(&mut resources.recorder, parameters.as_bytes(), hull.patches.as_bytes())?;
+                (Geometry::counted(vk::PrimitiveTopology::PATCH_LIST, count), address)
+            }
+        })
     }
 
     /// Reads the fixed-function state whose registers have changed.
@@ -211,10 +261,10 @@ impl Drawing {
         resources: &mut Resources,
         programs: &mut Programs,
         registers: &Registers,
-        draw: &Draw,
+        vertices: &Vertices<'_>,
     ) -> Result<(BoundStage, Option<BoundStage>)> {
-        let [vertex_data, pixel_data] =
-            [registers::SPI_SHADER_USER_DATA_GS, registers::SPI_SHADER_USER_DATA_PS].map(|it| registers.slice(it));
+        let vertex_data = &state::user_data(registers, Role::Primitive);
+        let pixel_data = registers.slice(registers::SPI_SHADER_USER_DATA_PS);
         let (shaders, raster) = (&mut self.shaders, &self.state.raster);
         if shaders.epoch != programs.epoch {
             shaders.vertex = None;
@@ -239,10 +289,16 @@ impl Drawing {
         stage.required_parameters = pixel.map_or(0, |pixel| programs.module(pixel.variant).interface.inputs);
         stage.remap_depth =
             raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
-        if let DrawArguments::Indirect(draws) = draw.arguments {
-            stage.indirect = draws.user_data;
+        match vertices {
+            Vertices::Drawn(Draw { arguments: DrawArguments::Indirect(draws), .. }) => stage.indirect = draws.user_data,
+            Vertices::Patches(_) => stage.tessellator = Some(state::tessellator(registers)?),
+            _ => {}
         }
         let shader = match &shaders.vertex {
+            _ if let Vertices::Exported { exports, .. } = *vertices => {
+                shaders.vertex = None;
+                programs.replay(stage, exports, raster.topology.fill().corners())
+            }
             Some((known, was, shader)) if (*known, was) == (entry, &stage) && !programs.makes_calls(*shader) => *shader,
             _ => {
                 let shader = programs.find(resources, entry, Stage::Vertex(stage.clone()), vertex_data)?;

@@ -10,6 +10,7 @@ use super::targets::{BoundColor, BoundTargets};
 use crate::Result;
 use crate::device::{Device, Owned};
 use crate::helpers::fixup::{self, Fixup};
+use crate::helpers::patches;
 use crate::programs::{Programs, VariantId};
 use crate::recorder::Recorder;
 
@@ -178,6 +179,14 @@ fn modules(
         let geometry = fixup::shader(key.fixup, key.primitives, &vertex.interface, points);
         modules.push((vk::ShaderStageFlags::GEOMETRY, device.new_shader(&geometry)?));
     }
+    if let Some(tessellator) = vertex.interface.tessellator {
+        modules.insert(0, (vk::ShaderStageFlags::TESSELLATION_EVALUATION, device.new_shader(&words)?));
+        modules.insert(
+            0,
+            (vk::ShaderStageFlags::TESSELLATION_CONTROL, device.new_shader(&patches::control_shader(tessellator))?),
+        );
+        words = patches::vertex_shader();
+    }
     modules.insert(0, (vk::ShaderStageFlags::VERTEX, device.new_shader(&words)?));
     if let Some(pixel) = key.shaders.1 {
         modules.push((vk::ShaderStageFlags::FRAGMENT, device.new_shader(&programs.module(pixel).words)?));
@@ -270,6 +279,7 @@ fn create(
             .stages(&stages)
             .vertex_input_state(&Default::default())
             .input_assembly_state(&vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology))
+            .tessellation_state(&vk::PipelineTessellationStateCreateInfo::default().patch_control_points(1))
             .viewport_state(&viewports)
             .rasterization_state(&raster)
             .multisample_state(&multisample)

@@ -291,6 +291,12 @@ impl<'a> Variable<'a> {
         })
     }
 
+    /// Makes it belong to the patch rather than to a vertex.
+    pub fn per_patch(self) -> Self {
+        self.shader.decorate(self.id, Decoration::Patch, None);
+        self
+    }
+
     pub fn load(self, indices: &[Value<'_>]) -> Value<'a> {
         self.shader.value(Op::Load, self.ty, vec![self.pointer(indices)])
     }

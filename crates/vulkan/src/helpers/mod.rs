@@ -2,6 +2,7 @@
 
 mod builder;
 pub(crate) mod fixup;
+pub(crate) mod patches;
 pub(crate) mod picture;
 pub(crate) mod samples;
 pub(crate) mod tiler;

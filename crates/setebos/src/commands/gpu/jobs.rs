@@ -11,6 +11,9 @@ use setebos_gpu::{Counters, Renderer};
 use setebos_memory::AddressSpace;
 use setebos_vulkan::{Options, VulkanRenderer};
 
+/// How many of a job's problems are printed.
+const MAX_PROBLEMS: usize = 8;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Writes what the k-th expectation of X.json read to DIR/X.k.bin.
@@ -115,7 +118,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let problems: Vec<String> =
             problems.into_iter().chain(runner.reset().err().map(|error| error.to_string())).collect();
         println!("{} {}", if problems.is_empty() { "pass" } else { "FAIL" }, path.display());
-        problems.iter().for_each(|problem| eprintln!("{}: {problem}", path.display()));
+        problems.iter().take(MAX_PROBLEMS).for_each(|problem| eprintln!("{}: {problem}", path.display()));
+        if problems.len() > MAX_PROBLEMS {
+            eprintln!("{}: and {} more", path.display(), problems.len() - MAX_PROBLEMS);
+        }
         status = status.max(if problems.is_empty() { Status::Passed } else { Status::Failed });
     }
     if let Some(path) = &args.stats {
