@@ -82,6 +82,7 @@ impl Display {
         let (flips, last_flip, dumps) = (flips.clone(), options.frames, options.dump_frames.clone());
         let display = Arc::new(Self { process, flips, last_flip, dumps, record: Mutex::new(record) });
         process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
+        setebos_libs_graphics::add_devices(process);
         Ok(display)
     }
 

@@ -12,7 +12,7 @@ pub mod windows {
     pub const LOW: Range<GuestAddr> = GuestAddr::LOWEST..GuestAddr(0x7_ffff_c000);
     /// Libraries and the system's own objects. A title cannot map here.
     pub const SYSTEM: Range<GuestAddr> = GuestAddr(0x8_0000_0000)..GuestAddr(0xf_c000_0000);
-    /// Device registers. A title cannot map here.
+    /// The graphics driver's memory and registers.
     pub const DEVICE: Range<GuestAddr> = GuestAddr(0xf_e000_0000)..GuestAddr(0xf_f000_0000);
     /// A title's large reservations.
     pub const USER: Range<GuestAddr> = GuestAddr(0x10_0000_0000)..GuestAddr::LIMIT;

@@ -24,7 +24,7 @@ const COMPUTE_QUEUES: std::ops::Range<u32> = 0x20..0x58;
 /// The longest command buffer, in dwords, which is what the ring's own packet can name.
 const MAX_DWORDS: u32 = (1 << 20) - 1;
 /// The most command buffers in one call.
-const MAX_BATCH: u32 = 1 << 16;
+pub(crate) const MAX_BATCH: u32 = 1 << 16;
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
@@ -52,7 +52,7 @@ impl Interrupts {
     }
 }
 
-fn compute_queue(number: u32) -> SceResult<QueueId> {
+pub(crate) fn compute_queue(number: u32) -> SceResult<QueueId> {
     COMPUTE_QUEUES.contains(&number).then_some(QueueId::Compute(number as u8)).ok_or(INVALID_VALUE)
 }
 
@@ -61,7 +61,7 @@ fn queue_of(object: Ptr<[u32; 2]>) -> SceResult<QueueId> {
     Ok(compute_queue(object.read().map_err(|_| INVALID_ARGUMENT)?[1]).unwrap_or(QueueId::Graphics))
 }
 
-fn check(address: GuestAddr, dwords: u32) -> SceResult {
+pub(crate) fn check(address: GuestAddr, dwords: u32) -> SceResult {
     let fits = dwords <= MAX_DWORDS && address.is_aligned(4) && address.spans_guest_space(u64::from(dwords) * 4);
     if fits || dwords == 0 { Ok(()) } else { Err(INVALID_ARGUMENT) }
 }
@@ -190,7 +190,7 @@ fn sceAgcDriverGetWaitRenderingPacketSizeInDwords() -> u32 {
 
 /// Sets the ring through which tessellation factors pass.
 #[export]
-fn sceAgcDriverSetTFRing(hardware: &Hardware, address: GuestAddr, bytes: u32) -> SceResult {
+pub(crate) fn sceAgcDriverSetTFRing(hardware: &Hardware, address: GuestAddr, bytes: u32) -> SceResult {
     if !address.is_aligned(256) || !address.spans_guest_space(bytes.into()) {
         return Err(INVALID_ARGUMENT);
     }
@@ -202,9 +202,8 @@ fn sceAgcDriverSetTFRing(hardware: &Hardware, address: GuestAddr, bytes: u32) ->
 }
 
 #[export]
-fn sceAgcDriverSetHsOffchipParam(hardware: &Hardware, granularity: u32, buffers: u32) -> SceResult {
+pub(crate) fn sceAgcDriverSetHsOffchipParam(hardware: &Hardware, granularity: u32, buffers: u32) {
     hardware.gpu.set_register(VGT_HS_OFFCHIP_PARAM, (granularity & 3) << 9 | buffers & 0x1ff);
-    Ok(())
 }
 
 /// One bit for each workload stream that has been registered.
@@ -231,7 +230,17 @@ fn sceAgcDriverRegisterWorkloadStream(streams: &WorkloadStreams, stream: u32, na
     Ok(())
 }
 
-#[export(offline)]
+#[export]
+fn sceAgcDriverUnregisterWorkloadStream(streams: &WorkloadStreams, stream: u32) -> SceResult {
+    streams.has(stream).then(|| *streams.0.lock() &= !(1 << stream)).ok_or(INVALID_VALUE)
+}
+
+#[export(
+    offline,
+    also = "sceAgcDriverGetShaderDebuggingStatus",
+    also = "sceAgcDriverIsSubmitValidationEnabled",
+    also = "sceAgcDriverIsTraceInProgress"
+)]
 fn sceAgcDriverIsCaptureInProgress() -> bool {
     false
 }
@@ -244,11 +253,24 @@ fn sceAgcDriverQueryResourceRegistrationUserMemoryRequirements(bytes: Out<u64>) 
 
 #[export(
     offline,
+    also = "sceAgcDriverFindResourcesPublic",
     also = "sceAgcDriverGetDefaultOwner",
+    also = "sceAgcDriverGetOwnerName",
+    also = "sceAgcDriverGetResourceBaseAddressAndSizeInBytes",
+    also = "sceAgcDriverGetResourceName",
     also = "sceAgcDriverGetResourceRegistrationMaxNameLength",
+    also = "sceAgcDriverGetResourceShaderGuid",
+    also = "sceAgcDriverGetResourceType",
+    also = "sceAgcDriverGetResourceUserData",
     also = "sceAgcDriverRegisterDefaultOwner",
+    also = "sceAgcDriverRegisterGdsResource",
     also = "sceAgcDriverRegisterOwner",
     also = "sceAgcDriverRegisterResource",
+    also = "sceAgcDriverRequestCaptureStart",
+    also = "sceAgcDriverRequestCaptureStop",
+    also = "sceAgcDriverSetResourceUserData",
+    also = "sceAgcDriverSetValidationErrorOutputFrequency",
+    also = "sceAgcDriverTriggerCapture",
     also = "sceAgcDriverUnregisterAllResourcesForOwner",
     also = "sceAgcDriverUnregisterOwnerAndResources",
     also = "sceAgcDriverUnregisterResource"

@@ -4,8 +4,10 @@
 //! starts when the title first needs it.
 
 mod agc;
+mod devices;
 mod driver;
 mod hardware;
 mod video_out;
 
+pub use devices::add_devices;
 pub use hardware::{Devices, OpenRenderer, Screen, counters, finish};

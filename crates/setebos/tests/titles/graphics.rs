@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use setebos_guest::ShaderStage;
 use sha2::{Digest, Sha256};
 
-use crate::harness::{Build, Finished, build, finish, recipe, setebos};
+use crate::harness::{Build, Finished, build, finish, recipe, setebos, source};
 
 fn run_with(title: &Path, environment: (&str, &str), options: &[&str]) -> Finished {
     let (home, mut command) = (tempfile::tempdir().unwrap(), setebos());
@@ -16,6 +17,10 @@ fn run_with(title: &Path, environment: (&str, &str), options: &[&str]) -> Finish
 /// The hash of each flip of a run that ends well, and says nothing.
 fn flips(title: &Path, options: &[&str]) -> Vec<String> {
     assert_eq!(run_with(title, ("SETEBOS_VULKAN_VALIDATE", "1"), options).exits(0).stderr, "");
+    hashes(title)
+}
+
+fn hashes(title: &Path) -> Vec<String> {
     let text = fs::read_to_string(title.join("hashes")).unwrap();
     text.lines()
         .enumerate()
@@ -39,10 +44,59 @@ fn buffers_that_the_cpu_drew_flip() {
 
 #[test]
 fn frames_built_as_an_engine_does_are_right() {
-    let frames: u16 = std::env::var("SETEBOS_ENGINE_FRAMES").map_or(300, |text| text.parse().unwrap());
-    let title = build("graphics/engine", &recipe("graphics/engine").screen().unwrap());
-    let expected = (0..frames).map(|frame| hash([64, 64], |_, _| [0, (frame >> 8) as u8, frame as u8, 255]));
-    assert_eq!(flips(&title, &["--unthrottled", "--", &frames.to_string()]), expected.collect::<Vec<_>>());
+    let shader = |build: Build, (symbol, stage, file): (&str, ShaderStage, &str)| {
+        build.shader(symbol, stage, source("graphics/engine").join(file)).unwrap()
+    };
+    let shaders = [
+        ("rectangle_vertex", ShaderStage::Vertex, "rectangle.c"),
+        ("rectangle_pixel", ShaderStage::Pixel, "rectangle.c"),
+        ("light_pixel", ShaderStage::Pixel, "light.c"),
+    ];
+    let title = build("graphics/engine", &shaders.into_iter().fold(recipe("graphics/engine/main"), shader));
+    let picture = |frame: u16| {
+        hash([64, 64], |x, y| {
+            let (column, row) = (63 - u16::from(x), u16::from(y));
+            let [green, blue] = if column >= frame % 61 { frame.to_be_bytes() } else { [0; 2] };
+            [if row >= frame % 59 || column == 63 { 255 } else { 0 }, green, blue, 255]
+        })
+    };
+    // The validation layer is too slow for the long run.
+    for (frames, validate) in [(100, "SETEBOS_VULKAN_VALIDATE"), (10_000, "UNUSED")] {
+        assert_eq!(
+            run_with(&title, (validate, "1"), &["--unthrottled", "--", &frames.to_string()]).exits(0).stderr,
+            ""
+        );
+        let hashes = hashes(&title);
+        assert_eq!(
+            (hashes.len(), (0..frames).find(|&it| hashes[usize::from(it)] != picture(it))),
+            (frames.into(), None)
+        );
+    }
+}
+
+#[test]
+fn a_driver_of_the_titles_own_reaches_the_same_queues() {
+    let title = build("graphics/devices", &recipe("graphics/devices"));
+    run_with(&title, ("SETEBOS_VULKAN_VALIDATE", "1"), &[]).exits(0).says("/dev/gc request 0xc00481c8");
+}
+
+#[test]
+fn hdr_buffers_look_right_on_an_sdr_screen() {
+    // Signals for 0, 20, 100 and 10,000 nits of grey, from ITU-R BT.2100's curve, and 100 nits of BT.709's red.
+    let pq = "0 0 0 365 365 365 520 520 520 1023 1023 1023 472 270 173";
+    let linear = "0 0 0 0.0985 0.0985 0.0985 0.4926 0.4926 0.4926 8 8 8 0.4926 0 0";
+    let (title, dumps) = (build("graphics/hdr", &recipe("graphics/hdr")), tempfile::tempdir().unwrap());
+    let options = ["--dump-frames", dumps.path().to_str().unwrap(), "--"];
+    flips(&title, &options.into_iter().chain(pq.split(' ')).chain(linear.split(' ')).collect::<Vec<_>>());
+    for name in ["000000.png", "000001.png"] {
+        let mut convert = std::process::Command::new("convert");
+        let row = convert.arg(dumps.path().join(name)).args(["-crop", "5x1+0+0", "-depth", "8", "rgb:-"]).output();
+        let (row, expected) = (row.unwrap().stdout, [[0; 3], [88; 3], [186; 3], [255; 3], [186, 0, 0]].concat());
+        assert!(
+            row.len() == 15 && row.iter().zip(expected).all(|(ours, it)| ours.abs_diff(it) <= 3),
+            "{name}: {row:?}"
+        );
+    }
 }
 
 #[test]

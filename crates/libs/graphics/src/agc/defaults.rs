@@ -11,6 +11,8 @@ use super::{LIBRARY, Pair, VERSION};
 
 const PUBLIC: &str = include_str!("defaults.txt");
 const INTERNAL: &str = include_str!("internal_defaults.txt");
+const OLDEST: u32 = 7;
+const NEWEST: u32 = 13;
 /// Room for one set of tables.
 const MEMORY_BYTES: u64 = 0x4000;
 
@@ -34,18 +36,25 @@ struct Group {
     registers: Vec<Pair>,
 }
 
-fn parse(text: &str, newest: bool) -> Vec<Group> {
+/// A word without its list of versions, unless the list leaves `version` out.
+fn for_version(word: &str, version: u32) -> Option<&str> {
+    let Some((word, list)) = word.split_once('@') else { return Some(word) };
+    let mut ranges = list.split(',').map(|range| range.split_once('-').unwrap_or((range, range)));
+    ranges.any(|(first, last)| (first.parse().ok()..=last.parse().ok()).contains(&Some(version))).then_some(word)
+}
+
+fn parse(text: &str, version: u32) -> Vec<Group> {
     let number = |digits: &str| u32::from_str_radix(digits, 16).expect("the tables hold hexadecimal numbers");
     let (mut groups, mut sections) = (Vec::new(), 0);
-    let present = |text: &&str| !text.starts_with(if newest { '-' } else { '+' });
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter(present) {
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if line.starts_with('[') {
             sections += 1;
             continue;
         }
-        let (line, instances) = line.split_once(" *").map_or((line, 1), |(line, count)| (line, number(count)));
-        let mut words = line.split(' ').filter(present).map(|word| word.trim_start_matches(['+', '-']));
-        let key = words.next().map_or(0, number);
+        let mut words = line.split(' ').map(|word| for_version(word, version));
+        let Some(key) = words.next().flatten().map(number) else { continue };
+        let (counts, words): (Vec<_>, Vec<_>) = words.flatten().partition(|word| word.starts_with('*'));
+        let instances = counts.first().map_or(1, |count| number(&count[1..]));
         let mut members = Vec::new();
         for word in words {
             let (word, value) = word.split_once('=').map_or((word, 0), |(word, value)| (word, number(value)));
@@ -99,29 +108,32 @@ fn publish(process: &Process, groups: &[Group]) -> KernelResult<Ptr<Defaults>> {
 }
 
 fn defaults(process: &Process, internal: bool, version: u32) -> Ptr<Defaults> {
-    static PUBLISHED: Mutex<[Ptr<Defaults>; 4]> = Mutex::new([Ptr::NULL; 4]);
-    let (newest, text) = if internal { (version >= 12, INTERNAL) } else { (version >= 13, PUBLIC) };
-    let tables = &mut PUBLISHED.lock()[usize::from(internal) * 2 + usize::from(newest)];
+    static PUBLISHED: Mutex<[[Ptr<Defaults>; 2]; NEWEST as usize + 1]> = Mutex::new([[Ptr::NULL; 2]; _]);
+    let known = version.clamp(OLDEST, NEWEST);
+    if known != version {
+        process.warn("AGC register defaults", format_args!("version {version} is unknown, and gets those of {known}"));
+    }
+    let tables = &mut PUBLISHED.lock()[known as usize][usize::from(internal)];
     if tables.is_null() {
-        *tables = publish(process, &parse(text, newest)).unwrap_or(Ptr::NULL);
+        *tables = publish(process, &parse(if internal { INTERNAL } else { PUBLIC }, known)).unwrap_or(Ptr::NULL);
     }
     *tables
 }
 
-#[export(partial = "versions before 12 get the tables of 12")]
+#[export]
 fn sceAgcGetRegisterDefaults2(process: &Process, version: u32) -> Ptr<Defaults> {
     defaults(process, false, version)
 }
 
-#[export(partial = "only the tables of versions 8 and 12 are known")]
+#[export]
 fn sceAgcGetRegisterDefaults2Internal(process: &Process, version: u32) -> Ptr<Defaults> {
     defaults(process, true, version)
 }
 
 /// The tables of the version that the library was initialised with.
-#[export(partial = "versions before 12 get the tables of 12")]
+#[export]
 fn sceAgcGetRegisterDefaults(process: &Process) -> Ptr<Defaults> {
-    defaults(process, false, VERSION.load(Ordering::Relaxed))
+    defaults(process, false, Some(VERSION.load(Ordering::Relaxed)).filter(|&it| it != u32::MAX).unwrap_or(NEWEST))
 }
 
 #[cfg(test)]
@@ -137,14 +149,20 @@ mod tests {
 
     #[test]
     fn the_tables_have_the_sizes_that_a_console_reports() {
-        assert_eq!(counts(&parse(PUBLIC, true)), (137, [488, 162, 56]));
-        assert_eq!(counts(&parse(PUBLIC, false)), (128, [482, 159, 55]));
-        assert_eq!(counts(&parse(INTERNAL, false)), (22, [4, 15, 0]));
+        assert_eq!(counts(&parse(PUBLIC, 13)), (137, [488, 162, 56]));
+        assert_eq!(counts(&parse(PUBLIC, 12)), (128, [482, 159, 55]));
+        assert_eq!(counts(&parse(INTERNAL, 8)), (22, [4, 15, 0]));
+    }
+
+    #[test]
+    fn other_versions_have_as_many_groups_as_kytyps5_reports() {
+        let groups = |text| [7, 8, 9, 10, 11].map(|version| parse(text, version).len());
+        assert_eq!((groups(PUBLIC), groups(INTERNAL)), ([127, 127, 127, 128, 137], [22, 22, 22, 28, 24]));
     }
 
     #[test]
     fn instances_step_by_their_strides() {
-        let groups = parse(PUBLIC, true);
+        let groups = parse(PUBLIC, 13);
         let targets = &groups.iter().find(|group| group.key == 0x38e9_2c91).unwrap().registers;
         assert_eq!((targets[16].offset, targets[127]), (0x327, Pair { offset: 0x3bf, value: 0x08c6_c000 }));
     }

@@ -30,7 +30,7 @@ pub(crate) fn wait_until_safe(handle: i32, index: i32) -> Option<[u32; 16]> {
     ]))
 }
 
-#[export]
+#[export(also = "sceAgcAcbWaitUntilSafeForRendering")]
 fn sceAgcDcbWaitUntilSafeForRendering(buffer: Buffer, handle: i32, index: i32) -> Packet {
     wait_until_safe(handle, index).map_or(Packet::NULL, |packets| append(buffer, WAIT_UNTIL_SAFE_DWORDS, &[&packets]))
 }
@@ -41,7 +41,7 @@ fn sceAgcDcbWaitUntilSafeForRenderingGetSize() -> u32 {
 }
 
 /// Flips once the work before it is finished. The packets name no port: there is only one.
-#[export]
+#[export(also = "sceAgcAcbSetFlip")]
 fn sceAgcDcbSetFlip(buffer: Buffer, handle: Handle, index: i32, mode: u32, argument: u64) -> Packet {
     let Some(Ok(flip)) = Hardware::started().map(|it| it.display.check_flip(handle, index, mode, argument)) else {
         return Packet::NULL;

@@ -55,14 +55,24 @@ constructors! {
         [header(Opcode::PFP_SYNC_ME, 2), 0]
     }
 
-    #[export(partial = "the text is left out")]
-    fn sceAgcDcbSetMarker() -> [u32; 3], sceAgcDcbSetMarkerGetSize { Queue::Graphics.annotate(SET_MARKER) }
-    #[export(partial = "the text is left out")]
-    fn sceAgcAcbSetMarker() -> [u32; 3], sceAgcAcbSetMarkerGetSize { Queue::Compute.annotate(SET_MARKER) }
-    #[export(partial = "the text is left out")]
-    fn sceAgcDcbPushMarker() -> [u32; 3], sceAgcDcbPushMarkerGetSize { Queue::Graphics.annotate(PUSH_MARKER) }
-    #[export(partial = "the text is left out")]
-    fn sceAgcAcbPushMarker() -> [u32; 3], sceAgcAcbPushMarkerGetSize { Queue::Compute.annotate(PUSH_MARKER) }
+    /// It only warms a cache of page tables, which the host does not have.
+    fn sceAgcDcbPrimeUtcl2 | "sceAgcAcbPrimeUtcl2" () -> [u32; 5], sceAgcDcbPrimeUtcl2GetSize | "sceAgcAcbPrimeUtcl2GetSize" {
+        [header(Opcode::NOP, 5), 0, 0, 0, 0]
+    }
+
+    /// A marker's text is for a debugger, and is left out. So it never takes more room than a console's does.
+    fn sceAgcDcbSetMarker | "sceAgcDcbSetMarkerSpan" () -> [u32; 3], sceAgcDcbSetMarkerGetSize {
+        Queue::Graphics.annotate(SET_MARKER)
+    }
+    fn sceAgcAcbSetMarker | "sceAgcAcbSetMarkerSpan" () -> [u32; 3], sceAgcAcbSetMarkerGetSize {
+        Queue::Compute.annotate(SET_MARKER)
+    }
+    fn sceAgcDcbPushMarker | "sceAgcDcbPushMarkerSpan" () -> [u32; 3], sceAgcDcbPushMarkerGetSize {
+        Queue::Graphics.annotate(PUSH_MARKER)
+    }
+    fn sceAgcAcbPushMarker | "sceAgcAcbPushMarkerSpan" () -> [u32; 3], sceAgcAcbPushMarkerGetSize {
+        Queue::Compute.annotate(PUSH_MARKER)
+    }
     fn sceAgcDcbPopMarker() -> [u32; 3], sceAgcDcbPopMarkerGetSize { Queue::Graphics.annotate(POP_MARKER) }
     fn sceAgcAcbPopMarker() -> [u32; 3], sceAgcAcbPopMarkerGetSize { Queue::Compute.annotate(POP_MARKER) }
 }
@@ -82,7 +92,7 @@ fn sceAgcCbNopGetSize(dwords: u32) -> u32 {
     dwords.wrapping_mul(4)
 }
 
-#[export(offline)]
+#[export(offline, also = "sceAgcAcbSetWorkloadsActive")]
 fn sceAgcDcbSetWorkloadsActive(
     streams: &WorkloadStreams,
     buffer: Buffer,
@@ -95,7 +105,12 @@ fn sceAgcDcbSetWorkloadsActive(
     if valid && streams.has(stream) { sceAgcCbNop(buffer, 18) } else { Packet::NULL }
 }
 
-#[export(offline)]
+#[export(offline, also = "sceAgcAcbSetWorkloadComplete")]
 fn sceAgcDcbSetWorkloadComplete(streams: &WorkloadStreams, buffer: Buffer, stream: u32, workload: u32) -> Packet {
     if workload <= MAX_WORKLOAD && streams.has(stream) { sceAgcCbNop(buffer, 12) } else { Packet::NULL }
+}
+
+#[export(offline, also = "sceAgcAcbSetWorkloadStreamInactive")]
+fn sceAgcDcbSetWorkloadStreamInactive(streams: &WorkloadStreams, buffer: Buffer, stream: u32) -> Packet {
+    if streams.has(stream) { sceAgcCbNop(buffer, 3) } else { Packet::NULL }
 }

@@ -11,6 +11,7 @@ mod flow;
 mod linking;
 mod patches;
 mod shader;
+mod sizes;
 mod state;
 mod sync;
 mod transfers;

@@ -104,6 +104,19 @@ fn sceAgcJumpPatchSetTargetAndPolicy(packet: Packet, cache_policy: u32, address:
 }
 
 #[export]
+fn sceAgcBranchPatchSetCompareAddress(packet: Packet, address: u64) -> SceResult {
+    // The last dword tells a branch from a jump.
+    patch(packet, Opcode::INDIRECT_BUFFER, &[(2, !7, low(address)), (3, ALL, high(address)), (13, 0, 0)])
+}
+
+/// Turns a packet into a NOP of its size.
+#[export]
+fn sceAgcSetNop(packet: Packet) -> SceResult {
+    let (header, dwords) = header_of(packet)?;
+    patch(packet, header.opcode(), &[(0, ALL, Header::new(Opcode::NOP, dwords).0)])
+}
+
+#[export(also = "sceAgcAsyncRewindPatchSetRewindState")]
 fn sceAgcRewindPatchSetRewindState(packet: Packet, valid: u32) -> SceResult {
     patch(packet, Opcode::REWIND, &[(1, 1 << 31, valid << 31)])
 }

@@ -113,7 +113,7 @@ fn sceVideoOutClose(thread: &Thread, hardware: &Hardware, handle: Handle) -> Sce
 }
 
 /// Flips once the graphics work that has been submitted is finished.
-#[export]
+#[export(also = "sceVideoOutSubmitEopFlip")]
 fn sceVideoOutSubmitFlip(hardware: &Hardware, handle: Handle, index: i32, mode: u32, argument: u64) -> SceResult {
     let flip = hardware.display.check_flip(handle, index, mode, argument)?;
     hardware.display.accept(handle, flip).map(|flip| hardware.gpu.flip(flip))
@@ -182,6 +182,12 @@ fn sceVideoOutConfigureOutput(hardware: &Hardware, handle: Handle, mode: u64) ->
     hardware.display.with(handle, |port| {
         supported.then(|| port.listeners.raise(events::Kind::OutputMode, mode)).ok_or(errors::UNAVAILABLE_OUTPUT_MODE)
     })
+}
+
+/// The screen's rate is fixed already.
+#[export(offline, also = "sceVideoOutVrrUnpegFromFixedRate")]
+fn sceVideoOutVrrPegToFixedRate(hardware: &Hardware, handle: Handle) -> SceResult {
+    hardware.display.check_open(handle)
 }
 
 /// The margins say how near the screen's edges a late flip may tear. Ours never tear.

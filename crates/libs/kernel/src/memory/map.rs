@@ -33,6 +33,8 @@ pub fn request(
     let place = match address {
         // Titles pass the flag with no address, and mean anywhere.
         GuestAddr::NULL => Place::Anywhere,
+        // A title's own copy of the graphics driver needs these addresses, even when it gives them as hints.
+        _ if windows::holds(&windows::DEVICE, address, size) => Place::Exactly(address),
         _ if !flags.has(MapFlags::FIXED) => Place::Near(address),
         _ if !windows::open_to_title(address, size) => return Err(Errno::EINVAL),
         _ if flags.has(MapFlags::NO_OVERWRITE) => Place::Exactly(address),

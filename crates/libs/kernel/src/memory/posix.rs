@@ -46,7 +46,8 @@ fn mmap(
     }
     // A file's pages are the system's to drop and read again, so they do not count against the title.
     let start = memory.map(setebos_memory::Request { protection: Protection::READ_WRITE, ..request }, Usage::System)?;
-    let filled = file.read(Ptr::new(start).bytes_mut(size.min(stat.size.saturating_sub(offset)))?, Some(offset));
+    let bytes = Ptr::new(start).bytes_mut(size.min(stat.size.saturating_sub(offset)))?;
+    let filled = if bytes.is_empty() { Ok(0) } else { file.read(bytes, Some(offset)) };
     filled
         .and_then(|_| memory.protect(start, size, protection, None))
         .inspect_err(|_| _ = memory.unmap(start, size))?;
