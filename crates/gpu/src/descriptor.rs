@@ -53,11 +53,24 @@ impl ImageDescriptor {
         if self.is_multisampled() { 0..1 } else { first..last.max(first) + 1 }
     }
 
+    /// Whether it names slices of one level of a volume, as a view for stores does, rather than the volume's depth.
+    fn counts_slices(&self) -> bool {
+        self.dimension() == Some(Dimension::D3) && flag(self.0[5], 0)
+    }
+
+    /// The slice of a volume that the shader takes for the first.
+    pub fn first_slice(&self) -> u32 {
+        if self.counts_slices() { field(self.0[4], 16, 13) } else { 0 }
+    }
+
     /// The layers that the shader sees, or a volume's slices.
     pub fn layers(&self) -> Range<u32> {
         let (first, last) = (field(self.0[4], 16, 13), field(self.0[4], 0, 13));
         match self.dimension() {
+            Some(Dimension::D3) if self.counts_slices() => 0..(last + 1) << self.levels().start,
             Some(Dimension::D3) => 0..last + 1,
+            // The last layer limits the number of the cube, and not its face.
+            Some(Dimension::Cube) => first..first + (last.saturating_sub(first) + 1).next_multiple_of(6),
             Some(Dimension::D1 | Dimension::D2 | Dimension::D2Multisample) => first..first + 1,
             _ => first..last.max(first) + 1,
         }

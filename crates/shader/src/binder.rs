@@ -108,6 +108,28 @@ pub struct ImageClass {
     /// the view) that the shader applies to loads and undoes for stores. It also applies to the result of a
     /// depth comparison, and is ignored for any other sampled view.
     pub swizzle: [u8; 4],
+    /// For a storage view that shows 16 bits as an integer, how the shader divides them into normalised components.
+    pub packing: Option<Packing>,
+}
+
+/// A 16-bit format that devices cannot store to. The widths in the names start at the lowest bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names are the definitions")]
+pub enum Packing {
+    P4444,
+    P565,
+    P5551,
+    P1555,
+}
+
+impl Packing {
+    pub(crate) const ALL: [Self; 4] = [Self::P4444, Self::P565, Self::P5551, Self::P1555];
+
+    /// The first bit and the width of each component.
+    pub(crate) fn fields(self) -> [(u32, u32); 4] {
+        let widths = [[4; 4], [5, 6, 5, 0], [5, 5, 5, 1], [1, 5, 5, 5]][self as usize];
+        std::array::from_fn(|index| (widths[..index].iter().sum(), widths[index]))
+    }
 }
 
 impl ImageClass {

@@ -26,11 +26,11 @@ mod spirv;
 mod stage;
 
 pub use binder::{
-    Binder, BufferRequest, DeviceAddress, Dimension, ImageBinding, ImageClass, ImageUse, Memory, NumberType,
+    Binder, BufferRequest, DeviceAddress, Dimension, ImageBinding, ImageClass, ImageUse, Memory, NumberType, Packing,
 };
 pub use error::Error;
 pub use features::{Features, FloatControls};
-pub use module::{Interface, Module, WavePath};
+pub use module::{Corners, Interface, Module, WavePath};
 pub use plan::{Evaluation, Key, Plan};
 pub use program::{Program, Source};
 pub use stage::{

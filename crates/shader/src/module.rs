@@ -56,4 +56,36 @@ pub struct Interface {
     pub exports: u64,
     /// Set for a tessellation evaluation shader.
     pub tessellator: Option<crate::Tessellator>,
+    /// Set for a pixel shader that interpolates by itself.
+    pub corners: Option<Corners>,
+}
+
+/// The inputs that a stage before a pixel shader must add, so that the shader can interpolate by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Corners {
+    /// One bit for each location whose value is wanted at all three corners.
+    pub spread: u32,
+    /// One bit for each location that is free to carry those.
+    pub spare: u32,
+}
+
+impl Corners {
+    pub(crate) fn fit(self) -> bool {
+        2 + 3 * self.spread.count_ones() <= self.spare.count_ones()
+    }
+
+    fn spare(self, number: u32) -> u8 {
+        (0..32).filter(|location| self.spare >> location & 1 != 0).nth(number as usize).unwrap_or(31)
+    }
+
+    /// The location whose x and y are the weights of the second and third corners, with or without perspective.
+    pub fn barycentrics(self, linear: bool) -> u8 {
+        self.spare(linear.into())
+    }
+
+    /// The locations of the three corners' values of a location, if it is spread.
+    pub fn of(self, location: u32) -> Option<[u8; 3]> {
+        let rank = (self.spread & ((1 << location) - 1)).count_ones();
+        (self.spread >> location & 1 != 0).then(|| [2, 3, 4].map(|first| self.spare(first + 3 * rank)))
+    }
 }

@@ -168,6 +168,8 @@ pub struct PixelStage {
     pub z_format: u32,
     /// `DB_SHADER_CONTROL`.
     pub db_shader_control: u32,
+    /// The log2 of the guest's samples per pixel. A host that has more repeats their numbers.
+    pub sample_bits: u8,
     /// Where each colour export goes. An export with no target is dropped.
     pub targets: [Option<ColorTarget>; 8],
     /// Whether `mrt1` is the second source of target 0.
@@ -224,6 +226,7 @@ impl Stage {
             input_cntl: std::array::from_fn(|index| index as u32),
             col_format: 0x9999_9999,
             db_shader_control: 1,
+            sample_bits: 3,
             targets: std::array::from_fn(|index| target(index as u8)),
             ..PixelStage::default()
         })

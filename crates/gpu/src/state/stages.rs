@@ -95,7 +95,7 @@ impl Stages {
     pub fn read(registers: &Registers) -> Self {
         let [tessellation, geometry, ordered, pass_through] =
             [2, 5, 24, 25].map(|bit| flag(registers[VGT_SHADER_STAGES_EN], bit));
-        let primitive_id = flag(registers[VGT_PRIMITIVEID_EN], 0) && !tessellation && !pass_through;
+        let primitive_id = flag(registers[VGT_PRIMITIVEID_EN], 0) && !tessellation;
         Self { tessellation, geometry, pass_through, ordered, primitive_id }
     }
 
@@ -206,6 +206,7 @@ pub fn pixel_stage(registers: &Registers, raster: &Raster, has_color: bool) -> O
         col_format: registers[SPI_SHADER_COL_FORMAT],
         z_format: registers[SPI_SHADER_Z_FORMAT],
         db_shader_control: control,
+        sample_bits: field(registers[PA_SC_AA_CONFIG], 0, 2) as u8,
         point_sprites: draws_points(raster) && flag(registers[SPI_INTERP_CONTROL_0], 1),
         point_sprites_upward: draws_points(raster) && flag(registers[SPI_INTERP_CONTROL_0], 14),
         ..PixelStage::default()

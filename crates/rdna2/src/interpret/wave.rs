@@ -37,7 +37,7 @@ impl Wave {
             (7, group[0]),
             (8, group[1]),
             (9, group[2]),
-            (10, u32::from(index == 0) << 31 | waves),
+            (10, u32::from(index == 0) << 31 | index << 6 | waves),
             (0, index * scratch_bytes),
         ];
         let system = system.into_iter().filter(|(bit, _)| rsrc2 >> bit & 1 != 0).map(|(_, value)| value);

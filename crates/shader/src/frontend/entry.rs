@@ -34,7 +34,8 @@ fn compute<'m>(builder: &'m Builder, compute: &ComputeStage, stage: &Stage, set:
     let waves = compute.thread_count().div_ceil(stage.lanes());
     let wave = if waves == 1 { builder.word(0) } else { builder.input(Input::WaveInGroup) };
     let [x, y, z] = [0, 1, 2].map(|axis| builder.input(Input::GroupId(axis)));
-    let group_size = wave.eq(0).select(1u32 << 31, 0) | waves;
+    // The term for ordered appends counts a group's waves, and compilers take it for the wave's number.
+    let group_size = wave.eq(0).select(1u32 << 31, 0) | wave << 6 | waves;
     // The last is the wave's offset in the scratch ring, of which it has a private copy.
     let system = [(7, x), (8, y), (9, z), (10, group_size), (0, builder.word(0))];
     let enabled = system.into_iter().filter(|(bit, _)| compute.rsrc2 >> bit & 1 != 0);
@@ -100,7 +101,7 @@ fn pixel<'m>(builder: &'m Builder, pixel: &PixelStage, stage: &Stage, set: Set<'
             11 => vec![coordinate(3).rcp()],
             12 if pixel.baryc_cntl & FRONT_FACE_ALL_BITS != 0 => vec![input(Input::FrontFacing).number()],
             12 => vec![input(Input::FrontFacing).select(1.0, -1.0)],
-            13 => vec![input(Input::SampleId) << 8 & 0xf00 | input(Input::Layer) << 16],
+            13 => vec![(input(Input::SampleId) & ((1 << pixel.sample_bits) - 1)) << 8 | input(Input::Layer) << 16],
             14 => vec![input(Input::SampleMask)],
             _ => vec![coordinate(0).u32_from_float().pack16(coordinate(1).u32_from_float())],
         };

@@ -78,7 +78,7 @@ pub(super) fn access<'m>(
             ImageKind::QueryLod => TextureKind::QueryLod,
         },
         dimension: if class.dimension == Dimension::Cube && !sampled { Dimension::D2Array } else { class.dimension },
-        number: if usage.atomic { NumberType::Uint } else { class.number },
+        number: if usage.atomic || class.packing.is_some() { NumberType::Uint } else { class.number },
         lod: access.lod,
         storage: usage.storage,
         compare: access.compare && class.number == NumberType::Float && class.dimension != Dimension::D3,
@@ -101,12 +101,24 @@ pub(super) fn access<'m>(
             args[arg::DATA + stored] =
                 class.swizzle.iter().position(|&select| usize::from(select) == 4 + stored).map_or(zero, |n| data[n]);
         }
+        if let Some(packing) = class.packing {
+            args[arg::DATA] = (0..).zip(packing.fields()).fold(zero, |bits, (index, (first, width))| {
+                let scaled = args[arg::DATA + index].fclamp(0.0, 1.0).fmul(f64::from((1 << width) - 1));
+                bits | scaled.round_even().u32_from_float() << first
+            });
+        }
     }
     let mut texel = run(builder, texture, &args);
     if texture.compare && texture.kind == TextureKind::Sample {
         texel =
             class.swizzle.map(|select| select_component(builder.word(select.into()), [texel[0]; 4], zero.like(1.0)));
     } else if texture.storage && texture.kind == TextureKind::Load {
+        if let Some(packing) = class.packing {
+            texel = packing.fields().map(|(first, width)| match width {
+                0 => zero.like(1.0),
+                _ => texel[0].bits(first, width).f32_from_u32().fmul(1.0 / f64::from((1 << width) - 1)),
+            });
+        }
         let one = if class.number == NumberType::Float { zero.like(1.0) } else { zero.like(1) };
         texel = class.swizzle.map(|select| select_component(builder.word(select.into()), texel, one));
     }

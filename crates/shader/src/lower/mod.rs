@@ -87,8 +87,10 @@ impl Tuples {
 }
 
 pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> Result<Function, Error> {
-    if matches!(target.stage, Stage::Compute(_)) {
-        target.module.borrow_mut().interface.exports = groups::vertex_exports(function);
+    match target.stage {
+        Stage::Compute(_) => target.module.borrow_mut().interface.exports = groups::vertex_exports(function),
+        Stage::Pixel(stage) => target.module.borrow_mut().interface.corners = pixel::corners(function, stage)?,
+        Stage::Vertex(_) => {}
     }
     let function = checked(bind_resources(function, sites, target));
     limits::check(function.values().count(), MAX_NODES, "IR nodes")?;
@@ -177,7 +179,7 @@ fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> F
             Op::Extract(index) => tuples.extract(builder, function, value, index),
             Op::Alu(alu) => arithmetic::expand(target, alu, args),
             Op::Memory(access) => Some(tuples.set(function, value, memory::access(builder, target, access, args))),
-            Op::Input(Input::Barycentric(_, axis)) => Some(builder.input(Input::FragCoord(axis))),
+            Op::Input(Input::Barycentric(kind, axis)) => Some(pixel::barycentric(builder, target, kind, axis)),
             op => waves.lower(builder, target, value, op, args),
         }
     })

@@ -1,18 +1,77 @@
 //! The inputs and exports of a pixel.
 //!
 //! Vulkan interpolates for us and hides the barycentrics, so the pixel's position stands in for them. An input is
-//! linear in either, across a quad, which is all that code which moves them to an offset or a sample relies on.
+//! linear in either, across a quad, which is all that code which moves them to an offset or a sample relies on. Only
+//! a shader that interpolates by itself gets the real ones, and each corner's inputs, through [`Corners`].
 
 use setebos_rdna2::micro::{Alu, Attribute, AttributeStep, Export, Val};
 
 use super::Target;
-use crate::ir::{Builder, Input, Interpolation, Op, Output, Sampling, Type};
-use crate::{NumberType, PixelStage};
+use crate::ir::{Builder, Function, Input, Interpolation, Op, Output, Sampling, Type, Value};
+use crate::{Corners, Error, NumberType, PixelStage};
 
 /// Bits of `SPI_PS_INPUT_CNTL`.
 const USE_DEFAULT: u32 = 1 << 5;
 const FLAT_SHADE: u32 = 1 << 10;
 const POINT_SPRITE: u32 = 1 << 17;
+/// Together, these two pass each corner's value as it is.
+const PER_CORNER: u32 = USE_DEFAULT | FLAT_SHADE;
+
+/// Which inputs a shader needs for each corner, if it needs any.
+pub(super) fn corners(function: &Function, stage: &PixelStage) -> Result<Option<Corners>, Error> {
+    let (mut read, mut wanted) = (0, 0);
+    for value in function.live_values() {
+        if let Op::Attribute(attribute) = function[value].op {
+            let control = stage.input_cntl[usize::from(attribute.index & 31)];
+            let by_hand = matches!(attribute.step, AttributeStep::Parameter(0 | 1)) || attribute.half.is_some();
+            read |= 1 << (control & 31);
+            wanted |= u32::from(by_hand && matches!(control & PER_CORNER, 0 | PER_CORNER)) << (control & 31);
+        }
+    }
+    let corners = Corners { spread: wanted, spare: !read };
+    match wanted {
+        0 => Ok(None),
+        _ if corners.fit() => Ok(Some(corners)),
+        _ => Err(Error::Unsupported("more than 32 locations for the inputs of each corner")),
+    }
+}
+
+/// One of the barycentrics.
+pub(super) fn barycentric<'m>(
+    builder: &'m Builder,
+    target: &Target<'_>,
+    interpolation: Interpolation,
+    axis: u8,
+) -> Val<'m> {
+    let Some(corners) = target.module.borrow().interface.corners else { return builder.input(Input::FragCoord(axis)) };
+    let location = corners.barycentrics(matches!(interpolation, Interpolation::Linear(_)));
+    builder.input(Input::Varying { location, component: axis, interpolation })
+}
+
+/// An attribute of which the shader has each corner's value.
+fn from_corners<'m>(
+    builder: &'m Builder,
+    locations: [u8; 3],
+    raw: bool,
+    attribute: Attribute,
+    args: &[Val<'m>],
+) -> Val<'m> {
+    let corner = |number: usize| {
+        let value = builder.input(Input::Varying {
+            location: locations[number],
+            component: attribute.channel,
+            interpolation: Interpolation::Flat,
+        });
+        attribute.half.map_or(value, |high| (value >> (16 * u32::from(high))).f32_from_f16())
+    };
+    let edge = |number: usize| if raw { corner(number) } else { corner(number).fsub(corner(0)) };
+    match attribute.step {
+        AttributeStep::Parameter(number @ (0 | 1)) => edge(usize::from(number) + 1),
+        AttributeStep::Parameter(_) => corner(0),
+        AttributeStep::First => edge(1).fma(args[0], corner(0)),
+        AttributeStep::Second => edge(2).fma(args[0], args[1]),
+    }
+}
 
 pub(super) fn attribute<'m>(
     builder: &'m Builder,
@@ -23,6 +82,13 @@ pub(super) fn attribute<'m>(
 ) -> Val<'m> {
     let control = stage.input_cntl[usize::from(attribute.index & 31)];
     let (component, zero) = (attribute.channel, builder.word(0));
+    let corners = target.module.borrow().interface.corners;
+    if let Some(locations) = corners.and_then(|corners| corners.of(control & 31))
+        && matches!(control & PER_CORNER, 0 | PER_CORNER)
+        && !(stage.point_sprites && control & POINT_SPRITE != 0)
+    {
+        return from_corners(builder, locations, control & PER_CORNER != 0, attribute, args);
+    }
     let read = |interpolation| {
         if stage.point_sprites && control & POINT_SPRITE != 0 {
             if component == 1 && stage.point_sprites_upward {
@@ -40,19 +106,13 @@ pub(super) fn attribute<'m>(
         let varying =
             |interpolation| builder.input(Input::Varying { location: control as u8 & 31, component, interpolation });
         match attribute.half {
-            Some(high) => {
-                target.warn("a 16-bit input is not interpolated");
-                (varying(Interpolation::Flat) >> (16 * u32::from(high))).f32_from_f16()
-            }
+            Some(high) => (varying(Interpolation::Flat) >> (16 * u32::from(high))).f32_from_f16(),
             None => varying(if control & FLAT_SHADE != 0 { Interpolation::Flat } else { interpolation }),
         }
     };
     let axis = match attribute.step {
         AttributeStep::Parameter(2) => return read(Interpolation::Flat),
-        AttributeStep::Parameter(_) => {
-            target.warn("the differences between a primitive's vertices read as zero");
-            return zero;
-        }
+        AttributeStep::Parameter(_) => return zero,
         AttributeStep::First => 0,
         AttributeStep::Second => 1,
     };
@@ -64,6 +124,10 @@ pub(super) fn attribute<'m>(
         0 => Interpolation::Linear(Sampling::Center),
         _ => Interpolation::Perspective(Sampling::Center),
     }));
+    if corners.is_some() {
+        target.warn("an input is interpolated at the centre, and not where its barycentrics were moved");
+        return center;
+    }
     let slope = builder.op(Op::Derivative { y: axis == 1 }, Type::B32, &[center]);
     let moved = slope.fmul(args[0].fsub(builder.input(Input::FragCoord(axis))));
     if axis == 0 { moved } else { center.fadd(args[1]).fadd(moved) }
@@ -152,17 +216,26 @@ fn unpack<'m>(
 /// The single that `v_cvt_pkrtz_f16_f32` made a half of. The host narrows it for the target anyway.
 fn before_packing<'m>(builder: &'m Builder, pair: Val<'m>, first_bit: u32) -> Option<Val<'m>> {
     let function = builder.function();
-    let (Op::Alu(Alu::Or), &[low, high]) = function.parts(pair.id) else { return None };
-    let half = match function.parts(high) {
-        (Op::Alu(Alu::Shl), &[high, count]) if function.known(count) == Some(16) => {
-            if first_bit == 0 {
-                low
-            } else {
-                high
-            }
-        }
-        _ => return None,
+    let narrowed = |value: Value| match function.parts(value) {
+        (Op::Alu(Alu::F16FromF32TowardZero), &[single]) => Some(single),
+        _ => None,
     };
-    let narrowed = |value| function[value].op == Op::Alu(Alu::F16FromF32TowardZero);
-    (narrowed(low) && narrowed(half)).then(|| Val { id: function.args(half)[0], ..pair })
+    // Whether a term of the pair is its upper half, and the single in it unless it is a constant.
+    let term = |value: Value| match function.parts(value) {
+        (Op::Alu(Alu::Shl), &[half, count]) if function.known(count) == Some(16) => Some((true, Some(narrowed(half)?))),
+        (Op::Const(bits), _) => (bits & 0xffff == 0 || bits >> 16 == 0).then_some((bits >> 16 != 0, None)),
+        _ => Some((false, Some(narrowed(value)?))),
+    };
+    let terms = match function.parts(pair.id) {
+        (Op::Alu(Alu::Or), &[a, b]) => vec![(a, term(a)?), (b, term(b)?)],
+        _ => vec![(pair.id, term(pair.id)?)],
+    };
+    let mut own = terms.into_iter().filter(|(_, (upper, _))| *upper == (first_bit == 16));
+    let (found, None) = (own.next(), own.next()) else { return None };
+    drop(function);
+    Some(match found {
+        Some((_, (_, Some(single)))) => builder.val(single),
+        Some((constant, _)) => (builder.val(constant) >> first_bit).f32_from_f16(),
+        None => builder.word(0),
+    })
 }

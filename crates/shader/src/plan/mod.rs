@@ -128,12 +128,15 @@ impl Plan {
 impl ImageClass {
     pub(crate) fn expected(usage: ImageUse) -> Self {
         let number = if usage.atomic { NumberType::Uint } else { NumberType::Float };
-        Self { dimension: usage.dimension, number, swizzle: Self::IDENTITY }
+        Self { dimension: usage.dimension, number, swizzle: Self::IDENTITY, packing: None }
     }
 
     fn bits(self) -> u32 {
         let swizzle: u32 = (0..4).map(|index| u32::from(self.swizzle[index] & 7) << (3 * index)).sum();
-        swizzle | (self.dimension as u32) << 12 | (self.number as u32) << 16
+        swizzle
+            | (self.dimension as u32) << 12
+            | (self.number as u32) << 16
+            | self.packing.map_or(0, |it| it as u32 + 1) << 18
     }
 
     pub(crate) fn from_bits(bits: u32) -> Self {
@@ -141,6 +144,7 @@ impl ImageClass {
             dimension: Dimension::from_bits(bits >> 12),
             number: [NumberType::Float, NumberType::Uint, NumberType::Sint, NumberType::Float][bits as usize >> 16 & 3],
             swizzle: [0, 3, 6, 9].map(|first| (bits >> first & 7) as u8),
+            packing: (bits >> 18).checked_sub(1).map(|index| crate::Packing::ALL[index as usize & 3]),
         }
     }
 }

@@ -171,7 +171,14 @@ impl Site<'_, '_> {
         }
         let coordinates = self.vector(arg::COORDINATES, count, Scalar::I32);
         if dimension.is_multisampled() {
-            let sample = self.scalar(arg::COORDINATES + 3, Scalar::I32);
+            let mut sample = self.scalar(arg::COORDINATES + 3, Scalar::U32);
+            if !storage {
+                // A host with fewer samples than the guest repeats them.
+                self.emitter.writer.require(Capability::ImageQuery);
+                let count = self.emitter.writer.make(Spv::ImageQuerySamples, Scalar::U32, &[image]);
+                let last = self.emitter.with_word(Spv::ISub, count, 1);
+                sample = self.emitter.writer.make(Spv::BitwiseAnd, Scalar::U32, &[sample, last]);
+            }
             self.add(ImageOperands::SAMPLE, &[sample]);
         } else if !storage {
             let level = self.scalar(arg::LOD, Scalar::I32);

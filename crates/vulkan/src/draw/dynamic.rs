@@ -82,7 +82,7 @@ fn bias_constant(bias: &DepthBias, host_format: vk::Format, guest_format: Option
     }
     // Drivers of this GPU multiply the constant by 4 for 16 bits and by 2 for 24, to get one step of the format.
     let steps = bias.constant / if guest_format == Some(DepthFormat::Unorm16) { 4.0 } else { 2.0 };
-    let host_bits = if host_format == vk::Format::D16_UNORM { 16 } else { 24 };
+    let host_bits = if matches!(host_format, vk::Format::D16_UNORM | vk::Format::D16_UNORM_S8_UINT) { 16 } else { 24 };
     steps * 2_f32.powi(host_bits - if bias.bits == 0 { host_bits } else { bias.bits as i32 })
 }
 

@@ -184,8 +184,14 @@ impl Geometry {
         if stride < size || !GuestAddr(draws.address.0 | u64::from(stride)).is_aligned(4) {
             return Err(Error::Malformed("the arguments of indirect draws overlap or are not aligned"));
         }
-        let arguments = resources
-            .readable(draws.address, u64::from(draws.count.saturating_sub(1)) * u64::from(stride) + u64::from(size))?;
+        let bytes = u64::from(draws.count.saturating_sub(1)) * u64::from(stride) + u64::from(size);
+        // What the CPU holds can be checked for absurd sizes at no cost to the GPU.
+        if !resources.gpu_holds(draws.address, bytes)
+            && draws.count_address.is_none_or(|it| !resources.gpu_holds(it, 4))
+        {
+            read_arguments(resources, draws, size == 20)?;
+        }
+        let arguments = resources.readable(draws.address, bytes)?;
         let count = draws.count_address.map(|address| resources.readable(address, 4)).transpose()?;
         Ok(Counts::Indirect { arguments, draws: draws.count, stride, count })
     }

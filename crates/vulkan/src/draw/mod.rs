@@ -276,7 +276,7 @@ impl Drawing {
             shaders.pixel = match state::pixel_stage(registers, raster, self.targets.attachments.color_count > 0) {
                 Some((entry, mut stage)) => {
                     (stage.targets, stage.dual_source) =
-                        (self.targets.exports(registers), self.state.blending.dual_source());
+                        (self.targets.exports(registers, raster.alpha_to_coverage), self.state.blending.dual_source());
                     Some((entry, programs.find(resources, entry, Stage::Pixel(stage), pixel_data)?))
                 }
                 None => None,
@@ -286,7 +286,10 @@ impl Drawing {
             shaders.pixel.map(|(entry, shader)| programs.bind(resources, shader, entry, pixel_data)).transpose()?;
 
         let (entry, mut stage) = state::vertex_stage(registers, raster)?;
-        stage.required_parameters = pixel.map_or(0, |pixel| programs.module(pixel.variant).interface.inputs);
+        stage.required_parameters = pixel.map_or(0, |pixel| {
+            let interface = &programs.module(pixel.variant).interface;
+            interface.corners.map_or(interface.inputs, |corners| interface.inputs & !corners.spare | corners.spread)
+        });
         stage.remap_depth =
             raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
         match vertices {

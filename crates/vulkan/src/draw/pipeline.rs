@@ -58,8 +58,8 @@ impl PipelineKey {
             targets.depth.as_ref().filter(|it| it.view == view).map(|it| it.format).unwrap_or_default()
         };
         let guest_samples = state.targets.samples.max(1);
-        let covers = |sample: &u32| raster.sample_mask >> (sample * guest_samples / targets.samples) & 1 != 0;
-        let colors: smallvec::SmallVec<_> = (0..attachments.color_count).map(color).collect();
+        let covers = |sample: &u32| raster.sample_mask >> (sample % guest_samples) & 1 != 0;
+        let colors: smallvec::SmallVec<_> = (0..8).filter(|&slot| targets.colors[slot].is_some()).map(color).collect();
         let drawn = raster.topology.fill().min(raster.polygon_fill);
         Self {
             shaders: Default::default(),
@@ -172,11 +172,12 @@ fn modules(
 ) -> Result<Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>> {
     let (device, vertex) = (&recorder.device, programs.module(key.shaders.0));
     let (mut modules, mut words) = (Vec::new(), vertex.words.clone());
-    if key.fixup != Fixup::default() {
+    let corners = key.shaders.1.and_then(|pixel| programs.module(pixel).interface.corners);
+    if key.fixup != Fixup::default() || corners.is_some() {
         fixup::redirect_built_ins(&mut words, &vertex.interface);
         let sized = device.capabilities.features.shader_tessellation_and_geometry_point_size == vk::TRUE;
         let points = sized && key.primitives.min(key.polygon_fill) == Fill::Points;
-        let geometry = fixup::shader(key.fixup, key.primitives, &vertex.interface, points);
+        let geometry = fixup::shader(key.fixup, key.primitives, &vertex.interface, points, corners);
         modules.push((vk::ShaderStageFlags::GEOMETRY, device.new_shader(&geometry)?));
     }
     if let Some(tessellator) = vertex.interface.tessellator {

@@ -102,11 +102,11 @@ impl BoundTargets {
         let plane = |index: usize| {
             self.depth.as_ref().filter(|it| it.planes[index].is_some()).map(|it| it.view).unwrap_or_default()
         };
+        // They leave no gaps, which lavapipe does not keep.
+        let mut views = self.colors.iter().flatten().map(|color| color.attachment.view);
         self.attachments = Attachments {
-            colors: std::array::from_fn(|slot| {
-                self.colors[slot].as_ref().map(|it| it.attachment.view).unwrap_or_default()
-            }),
-            color_count: self.colors.iter().rposition(Option::is_some).map_or(0, |last| last + 1),
+            colors: std::array::from_fn(|_| views.next().unwrap_or_default()),
+            color_count: self.colors.iter().flatten().count(),
             depth: plane(0),
             stencil: plane(1),
             resolve: None,
@@ -145,13 +145,16 @@ impl BoundTargets {
 
     /// Where each colour export goes. The hardware pairs the exports that have a format with the slots that the
     /// shader is said to write, in order.
-    pub fn exports(&self, registers: &Registers) -> [Option<ColorTarget>; 8] {
+    pub fn exports(&self, registers: &Registers, alpha_to_coverage: bool) -> [Option<ColorTarget>; 8] {
         let used = |word: u32| (0..8).filter(move |&index| field(word, 4 * index as u32, 4) != 0);
         let mut exports = [None; 8];
         for (export, slot) in used(registers[SPI_SHADER_COL_FORMAT]).zip(used(registers[CB_SHADER_MASK])) {
             let color: &Option<BoundColor> = &self.colors[slot];
-            exports[export] =
-                color.as_ref().map(|it| ColorTarget { location: slot as u8, number: it.number, swizzle: it.swizzle });
+            let location = self.colors[..slot].iter().flatten().count() as u8;
+            exports[export] = color.as_ref().map(|it| ColorTarget { location, number: it.number, swizzle: it.swizzle });
+        }
+        if alpha_to_coverage && self.attachments.color_count == 0 {
+            exports[0] = Some(ColorTarget { location: 0, number: NumberType::Float, swizzle: [0, 1, 2, 3] });
         }
         exports
     }

@@ -1,12 +1,12 @@
 //! A geometry shader for what the guest's fixed function does and Vulkan's does not: rectangle lists, positions in
-//! pixels, mirrored viewports and clip planes.
+//! pixels, mirrored viewports, clip planes and barycentrics.
 
 use std::mem::offset_of;
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 use setebos_gpu::state::Fill;
-use setebos_shader::Interface;
 use setebos_shader::layout::PushConstants;
+use setebos_shader::{Corners, Interface};
 
 use super::builder::{Port, Shader, Type, Value, Variable};
 
@@ -52,7 +52,13 @@ pub(crate) fn redirect_built_ins(words: &mut [u32], interface: &Interface) {
 struct Varying<'a>(Variable<'a>, Variable<'a>, Option<u32>);
 
 /// The shader for primitives of `kind` from a vertex shader with this interface.
-pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size: bool) -> Vec<u32> {
+pub(crate) fn shader(
+    fixup: Fixup,
+    kind: Fill,
+    interface: &Interface,
+    point_size: bool,
+    corners: Option<Corners>,
+) -> Vec<u32> {
     let s = Shader::new(ExecutionModel::Geometry);
     s.require(&[Capability::Geometry, Capability::ClipDistance, Capability::CullDistance, Capability::MultiViewport]);
     let (inputs, input_mode, output_mode) = match kind {
@@ -69,7 +75,18 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
     let through = |port: Port, ty: Type| Varying(s.input(port, ty, &[inputs]), s.output(port, ty, &[]), None);
     let position = through(Port::BuiltIn(BuiltIn::Position), Type::VEC4);
     let locations = (0..32).filter(|location| interface.outputs >> location & 1 != 0);
-    let mut varyings: Vec<_> = locations.map(|location| through(Port::Location(location), Type::VEC4)).collect();
+    let locations: Vec<u32> =
+        locations.filter(|location| corners.is_none_or(|it| it.spare >> location & 1 == 0)).collect();
+    let mut varyings: Vec<_> =
+        locations.iter().map(|&location| through(Port::Location(location), Type::VEC4)).collect();
+    let output = |location: u8| s.output(Port::Location(location.into()), Type::VEC4, &[]);
+    let weights = corners.map(|corners| [false, true].map(|linear| output(corners.barycentrics(linear))));
+    let mut per_primitive = Vec::new();
+    for (&location, varying) in locations.iter().zip(&varyings) {
+        for (vertex, to) in (0..).zip(corners.and_then(|corners| corners.of(location)).into_iter().flatten()) {
+            per_primitive.push((output(to), varying.0.load(&[s.uint(vertex % inputs)])));
+        }
+    }
     if point_size {
         s.require(&[Capability::GeometryPointSize]);
         varyings.push(through(Port::BuiltIn(BuiltIn::PointSize), Type::F32));
@@ -82,7 +99,6 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
             varyings.extend((0..count).map(|index| Varying(from, to, Some(index))));
         }
     }
-    let mut per_primitive = Vec::new();
     let routed = [(interface.layer, BuiltIn::Layer), (interface.viewport, BuiltIn::ViewportIndex)];
     for ((_, built_in), location) in routed.into_iter().zip(spare_locations(interface)).filter(|((used, _), _)| *used) {
         let value = s.input(Port::Location(location), Type::I32, &[inputs]).load(&[s.uint(0)]);
@@ -104,6 +120,7 @@ pub(crate) fn shader(fixup: Fixup, kind: Fill, interface: &Interface, point_size
         for varying in &varyings {
             varying.1.store(varying.2.map(|index| s.uint(index)).as_slice(), varying.at(&s, vertex, corner));
         }
+        weights.iter().flatten().for_each(|weights| weights.store(&[], corner_weights(&s, vertex, corner)));
         per_primitive.iter().for_each(|&(output, value)| output.store(&[], value));
         s.statement(Op::EmitVertex, Vec::new());
     }
@@ -123,6 +140,14 @@ fn right_angle<'a>(s: &'a Shader, positions: Variable<'a>) -> [Value<'a>; 2] {
     let corners = [0, 1, 2].map(|vertex| positions.load(&[s.uint(vertex)]));
     let level = |a: usize, b: usize, axis: u32| corners[a].component(axis).same(corners[b].component(axis));
     [(1, 0, 2), (2, 0, 1)].map(|(it, a, b)| level(it, a, 0) & level(it, b, 1) | level(it, a, 1) & level(it, b, 0))
+}
+
+/// The barycentrics at one output vertex. See [`Varying::at`].
+fn corner_weights<'a>(s: &'a Shader, vertex: u32, corner: Option<[Value<'a>; 2]>) -> Value<'a> {
+    let unit = |which: u32| s.vector(&[1, 2, 3, 3].map(|own| s.float(f32::from(which == own))));
+    let Some([second, third]) = corner else { return unit(vertex) };
+    let turned = |step: u32| second.select(unit((step + 1) % 3), third.select(unit((step + 2) % 3), unit(step)));
+    if vertex < 3 { turned(vertex) } else { turned(1) + turned(2) - turned(0) }
 }
 
 impl<'a> Varying<'a> {

@@ -5,6 +5,7 @@
 use ash::vk::Format as Vk;
 use setebos_gpu::Error;
 use setebos_gpu::state::DepthFormat;
+use setebos_shader::Packing;
 use setebos_tiling::{Components, Format, NumberType};
 
 use crate::Result;
@@ -61,14 +62,40 @@ impl Storage {
         })
     }
 
-    /// How the bits of the first plane change on their way to an image of `base` format.
-    pub fn conversion(self, base: Vk) -> Conversion {
+    /// A format that holds the guest's depths exactly, but that not every device has.
+    pub fn exact_format(self, stencil: bool) -> Option<Vk> {
         match self {
+            Self::Depth(DepthFormat::Unorm24) => {
+                Some(if stencil { Vk::D24_UNORM_S8_UINT } else { Vk::X8_D24_UNORM_PACK32 })
+            }
+            Self::Depth(DepthFormat::Unorm16) if stencil => Some(Vk::D16_UNORM_S8_UINT),
+            _ => None,
+        }
+    }
+
+    /// How the bits of the first plane change on their way to an image of `base` format.
+    pub fn conversion(self, base: Vk, samples: u32) -> Conversion {
+        match self {
+            // Samples pass through a shader, which sees floats.
+            _ if samples == 1 && [false, true].into_iter().any(|stencil| self.exact_format(stencil) == Some(base)) => {
+                Conversion::None
+            }
             Self::Rotated => Conversion::Rotate,
             Self::Depth(DepthFormat::Unorm24) => Conversion::Depth24,
             Self::Depth(DepthFormat::Unorm16) if base != Vk::D16_UNORM => Conversion::Depth16,
             _ => Conversion::None,
         }
+    }
+}
+
+/// How a shader divides the bits of a format that it cannot store to.
+pub(super) fn packing(format: Format) -> Option<Packing> {
+    match format.components {
+        Components::P4_4_4_4 => Some(Packing::P4444),
+        Components::P5_6_5 => Some(Packing::P565),
+        Components::P1_5_5_5 => Some(Packing::P5551),
+        Components::P5_5_5_1 => Some(Packing::P1555),
+        _ => None,
     }
 }
 

@@ -361,7 +361,12 @@ impl Resources {
         } else if kind == vk::ImageType::TYPE_2D && width == height && layers >= 6 && samples == 1 {
             flags |= Flags::CUBE_COMPATIBLE;
         }
-        let format = description.storage.base_format(surface.element_bytes, description.planes[STENCIL].is_some())?;
+        let (stencil, needed) = (
+            description.planes[STENCIL].is_some(),
+            vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT | vk::FormatFeatureFlags::SAMPLED_IMAGE,
+        );
+        let exact = description.storage.exact_format(stencil).filter(|&it| device.format_features(it).contains(needed));
+        let format = exact.map_or_else(|| description.storage.base_format(surface.element_bytes, stencil), Ok)?;
         let usage = usage | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         // SAFETY: this only queries the device.
         let most = unsafe {

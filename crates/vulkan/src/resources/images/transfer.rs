@@ -49,8 +49,11 @@ impl CachedImage {
         let layout = &self.plane(part.plane).layout;
         let side =
             if let Storage::Compressed(components) = self.description.storage { components.block_side() } else { 1 };
-        let conversion =
-            if part.plane == MAIN { self.description.storage.conversion(self.format) } else { Conversion::None };
+        let conversion = if part.plane == MAIN {
+            self.description.storage.conversion(self.format, self.samples)
+        } else {
+            Conversion::None
+        };
         let host_bytes = if conversion == Conversion::None { layout.surface().element_bytes } else { 4 };
         let all = part.levels.clone().flat_map(|level| {
             let ([width, height, depth], deep) = (self.extent(level), layout.block_shape()[2]);
@@ -252,9 +255,12 @@ impl Resources {
             (true, true) => ViewUse::Storage,
             (true, false) => ViewUse::Attachment,
         };
-        // Where the host has more samples, each of the guest's fills several.
-        let first_sample = rows.sample * samples / guest_samples;
-        let host_samples = first_sample..first_sample + if into_image { (samples / guest_samples).max(1) } else { 1 };
+        // Where one side has fewer samples, they repeat.
+        let host_samples = match into_image {
+            true => rows.sample..samples,
+            false => rows.sample % samples..rows.sample % samples + 1,
+        }
+        .step_by(guest_samples as usize);
         for layer in rows.layers.clone() {
             let format = if is_color { bits_format(rows.host_bytes) } else { format };
             let key = ViewKey::plain(vk::ImageViewType::TYPE_2D, format, aspect, 0, layer..layer + 1, usage);

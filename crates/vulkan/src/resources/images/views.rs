@@ -19,7 +19,7 @@ use crate::recorder::{Recorder, Slot};
 /// What a null descriptor is bound as. It reads zeros.
 pub(in crate::resources) const NULL_IMAGE: ImageBinding = ImageBinding {
     index: 0,
-    class: ImageClass { dimension: Dimension::D2, number: NumberType::Float, swizzle: [0; 4] },
+    class: ImageClass { dimension: Dimension::D2, number: NumberType::Float, swizzle: [0; 4], packing: None },
 };
 /// How many descriptors are remembered. Titles that stream textures make new ones for ever.
 const MAX_DESCRIPTORS: usize = 1 << 16;
@@ -266,7 +266,15 @@ impl Resources {
         {
             return Err(Error::Unsupported("a store to an image of this kind"));
         }
+        if descriptor.first_slice() != 0 {
+            self.warn("a view of some of a volume's slices starts at the first");
+        }
+        let (image, packing) = (&self.images.all[&id], super::format::packing(format).filter(|_| usage.storage));
         let (host, components) = match aspect {
+            _ if packing.is_some() => (
+                HostFormat { format: vk::Format::R16_UINT, channels: [0, 1, 2, 3], number: NumberType::Float },
+                format.components.count(),
+            ),
             vk::ImageAspectFlags::COLOR => (HostFormat::new(format, false)?, format.components.count()),
             vk::ImageAspectFlags::DEPTH => {
                 (HostFormat { format: image.format, channels: [0; 4], number: NumberType::Float }, 1)
@@ -290,7 +298,7 @@ impl Resources {
         };
         let binding = ImageBinding {
             index: self.view(id, key)?.1,
-            class: ImageClass { dimension, number: host.number, swizzle },
+            class: ImageClass { dimension, number: host.number, swizzle, packing },
         };
         Ok(Resolved { image: id, selection: Selection { plane, levels, layers }, binding, version: None })
     }
@@ -351,8 +359,12 @@ impl Resources {
             );
             self.images.views.fmasks.insert(size, ConstantImage::new(&mut self.recorder, size, key, IDENTITY_FMASK)?);
         }
-        let class =
-            ImageClass { dimension: Dimension::D2Array, number: NumberType::Uint, swizzle: ImageClass::IDENTITY };
+        let class = ImageClass {
+            dimension: Dimension::D2Array,
+            number: NumberType::Uint,
+            swizzle: ImageClass::IDENTITY,
+            packing: None,
+        };
         Ok(ImageBinding { index: self.images.views.fmasks[&size].view.index(), class })
     }
 
