@@ -224,6 +224,18 @@ impl Instruction {
         4 * u64::from(self.dwords)
     }
 
+    /// The bits of MODE that it writes.
+    pub fn mode_bits(&self) -> u32 {
+        match (&self.opcode.meaning, &self.fields) {
+            (&Meaning::Scalar(ScalarForm::SetMode(first), ..), _) => 15 << first,
+            (Meaning::Scalar(ScalarForm::SetRegister { .. }, ..), Fields::Scalar(fields)) => {
+                let (register, first, count) = crate::execute::hardware_field(fields.immediate);
+                if register == 1 { u32::MAX >> (32 - count) << first } else { 0 }
+            }
+            _ => 0,
+        }
+    }
+
     /// Where control goes after it.
     pub fn control(&self) -> Control {
         let (Meaning::Scalar(form, signature, _), Fields::Scalar(fields)) = (&self.opcode.meaning, &self.fields) else {

@@ -24,6 +24,9 @@ pub struct Features {
     /// Whether `Fma` rounds once and `Exp2`, `Log2`, `Sin` and `Cos` are as exact as a GPU's. False for a device of
     /// type CPU, which then gets them in software.
     pub native_math: bool,
+    /// Whether a control barrier can have subgroup scope. False for a device of type CPU: lavapipe counts it as one of
+    /// the workgroup's, and its subgroups run in lockstep without.
+    pub subgroup_barriers: bool,
     /// `shaderResourceMinLod`.
     pub min_lod: bool,
     /// `VK_EXT_shader_stencil_export`.
@@ -58,6 +61,7 @@ impl Default for Features {
             float64: true,
             int64_atomics: true,
             native_math: true,
+            subgroup_barriers: true,
             min_lod: true,
             stencil_export: false,
             float_controls: [controls; 3],

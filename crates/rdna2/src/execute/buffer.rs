@@ -32,6 +32,8 @@ pub enum Backing<'m> {
         base: Val<'m>,
         /// Its bytes, which are no more than a raw or scalar access may reach. `None` if no access needs a check.
         size: Option<Val<'m>>,
+        /// A power of two that the size and the place accessed are multiples of. One check serves that many bytes.
+        granule: u32,
     },
     /// The scratch of a wave of this many lanes.
     Scratch(u32),
@@ -100,8 +102,10 @@ impl<'m> Element<'m> {
     /// Whether the lane is active, and the element is in range as far as the byte `last`.
     fn reaches(&self, last: Val<'m>) -> Val<'m> {
         let Buffer { stride, records, control, backing, .. } = self.buffer;
-        let position = self.position(last);
-        let below = |size| position.ult(size) & position.uge(last);
+        let granule = if let Backing::Host { granule, .. } = backing { granule } else { 1 };
+        let checked = last & !(granule - 1);
+        let position = self.position(checked);
+        let below = |size| position.ult(size) & position.uge(checked);
         let (raw, backed) = match backing {
             Backing::Scratch(_) | Backing::Host { size: None, .. } => return self.active,
             Backing::Host { size: Some(size), .. } => (records.boolean(true), below(size)),

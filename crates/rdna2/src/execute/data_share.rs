@@ -64,7 +64,12 @@ impl<'m> Share<'_, 'm> {
             true => (Space::Gds, address + (self.context.read(Register::M0) >> 16)),
             false => (Space::Lds, address),
         };
-        access(Access { kind, space, bytes, coherent: self.fields.gds, scalar: false }, active, address, data)
+        access(
+            Access { kind, space, bytes, coherent: kind.is_coherent(self.fields.gds), scalar: false },
+            active,
+            address,
+            data,
+        )
     }
 
     fn single(&self, transfer: &Transfer, returns: bool, address: Val<'m>) {
@@ -87,6 +92,16 @@ impl<'m> Share<'_, 'm> {
     fn pair(&self, transfer: &Transfer, address: Val<'m>, stride: u8) {
         let (context, fields) = (self.context, self.fields);
         let Some(kind) = transfer.kind else { return };
+        let [first, second] = fields.offset.to_le_bytes().map(u32::from);
+        if transfer.size == 8 && stride == 1 && second == first + 1 && !matches!(kind, AccessKind::Atomic(_)) {
+            // Compilers move a vector this way, and a host is much faster at moving it whole.
+            let [[x, y, ..], [z, w, ..]] = fields.data.map(|data| gather(context, transfer, data));
+            let result = self.access(kind, 16, context.exec(), address + 8 * first, [x, y, z, w]);
+            if kind == AccessKind::Load {
+                scatter(context, &Transfer { size: 16, ..*transfer }, fields.dst, result);
+            }
+            return;
+        }
         let results = [0, 1].map(|index| {
             let offset = u32::from(fields.offset.to_le_bytes()[index]) * u32::from(transfer.size) * u32::from(stride);
             let data = gather(context, transfer, fields.data[index]);

@@ -60,7 +60,10 @@ pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &Image
     let mut args = arguments(context, opcode, fields, &mut addresses);
     let perform = |kind, args: &Arguments<'_>| {
         let ImageOpcode { lod, compare, offset, clamp, .. } = *opcode;
-        let (offset, coherent) = (offset || opcode.form == ImageForm::GatherRow, fields.glc || fields.dlc);
+        let (offset, coherent) = (
+            offset || opcode.form == ImageForm::GatherRow,
+            fields.glc || fields.dlc || matches!(kind, ImageKind::Atomic(_)),
+        );
         let (dimension, unnormalized, d16) = (fields.dim, fields.unorm, fields.d16);
         let access = ImageAccess { kind, dimension, lod, compare, offset, clamp, unnormalized, d16, coherent };
         let result = context.apply(Op::Image(access), Type::Dwords, &args.map(|value| value.id));

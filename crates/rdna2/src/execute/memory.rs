@@ -92,7 +92,7 @@ pub(super) fn scalar(context: Context<'_>, meaning: ScalarMemory, fields: &Scala
     let base = [0, 1, 2, 3].map(|index| context.dword(fields.base, index));
     let scale = if matches!(meaning, ScalarMemory::Scratch(..)) { 6 } else { 0 };
     let offset = context.dword(fields.soffset, 0) << scale & !3;
-    let (always, zero, coherent) = (context.always(), context.word(0), fields.glc);
+    let (always, zero, coherent) = (context.always(), context.word(0), kind.is_coherent(fields.glc));
     // Every part's address is from the registers as they were, though the first part may overwrite them.
     for part in 0..dwords.div_ceil(4) {
         let bytes = 4 * dwords.min(4);
@@ -127,7 +127,8 @@ pub(super) fn buffer(context: Context<'_>, transfer: &Transfer, fields: &BufferF
     } else {
         (BufferKind::Raw(transfer.size), transfer.dwords())
     };
-    let op = Op::Buffer(BufferAccess { kind, data, coherent: fields.glc || fields.dlc, scalar: false });
+    let op =
+        Op::Buffer(BufferAccess { kind, data, coherent: kind.is_coherent(fields.glc || fields.dlc), scalar: false });
     let [a, b, c, d] = [0, 1, 2, 3].map(|index| context.dword(fields.resource, index));
     let leading =
         [context.exec(), a, b, c, d, index, offset + u32::from(fields.offset), context.dword(fields.soffset, 0)];
@@ -156,7 +157,7 @@ pub(super) fn flat(context: Context<'_>, family: Family, transfer: &Transfer, fi
     let data = gather(context, transfer, fields.data);
     let active = context.exec();
     let perform = |space, active, address| {
-        let coherent = fields.glc || fields.dlc;
+        let coherent = kind.is_coherent(fields.glc || fields.dlc);
         access(Access { kind, space, bytes: transfer.size, coherent, scalar: false }, active, address, data)
     };
     let part = |operand: Option<Operand>, dwords| context.value(operand.unwrap_or(Operand::NULL), dwords);

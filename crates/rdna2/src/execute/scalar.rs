@@ -61,9 +61,8 @@ pub(super) fn execute<'m>(
                 context.write(register, context.read(register).with_bits(first, count, value));
             }
         }
-        ScalarForm::SetMode => {
-            x.b = context.read(Register::MODE);
-            context.write(Register::MODE, compute(&x));
+        ScalarForm::SetMode(at) => {
+            context.write(Register::MODE, context.read(Register::MODE).with_bits(at.into(), 4, first));
         }
         ScalarForm::Branch => return Some(compute(&x)),
         ScalarForm::Call | ScalarForm::Indirect => {

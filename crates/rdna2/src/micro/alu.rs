@@ -112,6 +112,12 @@ impl Alu {
             && !matches!(self, Self::F64FromU32 | Self::F64FromI32 | Self::F32FromF16)
     }
 
+    /// Whether it may make a denormal of operands that are none.
+    pub fn may_underflow(self) -> bool {
+        use Alu::*;
+        matches!(self, FAdd | FMul | Fma | FMad32 | Rcp | Exp32 | Ldexp | F32FromF64)
+    }
+
     /// Computes the result, keeping denormals. `ty` is as for [`result`](Self::result).
     pub fn evaluate(self, ty: Type, [a, b, c]: [u64; 3]) -> u64 {
         use Alu::*;

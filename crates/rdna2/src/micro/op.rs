@@ -93,6 +93,13 @@ pub enum AccessKind {
     Atomic(Atomic),
 }
 
+impl AccessKind {
+    /// Whether it must see, or be seen by, other groups at once, given whether the instruction asks for that.
+    pub(crate) fn is_coherent(self, asked: bool) -> bool {
+        asked || matches!(self, Self::Atomic(_))
+    }
+}
+
 /// An atomic update by operands `a` and `b`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "`Atomic::update` defines each")]

@@ -29,8 +29,8 @@ pub enum ScalarForm {
         /// Whether the source is a literal.
         literal: bool,
     },
-    /// It gives MODE, from MODE as `b`.
-    SetMode,
+    /// Its immediate replaces four bits of MODE, from this one.
+    SetMode(u8),
     /// A relative jump.
     Jump,
     /// It says whether to take a relative branch.
@@ -240,8 +240,8 @@ fn sopp(r: &mut Rows) {
     for (number, name) in (23..).zip(["sys", "user", "sys_or_user", "sys_and_user"]) {
         r.scalar(number, &format!("cbranch_cdbg{name}"), Branch, "=", |x| x.a.boolean(false));
     }
-    r.scalar(36, "round_mode", SetMode, "=", |x| x.b.with_bits(0, 4, x.a));
-    r.scalar(37, "denorm_mode", SetMode, "=", |x| x.b.with_bits(4, 4, x.a));
+    r.scalar(36, "round_mode", SetMode(0), "=", BY_FORM);
+    r.scalar(37, "denorm_mode", SetMode(4), "=", BY_FORM);
     for (number, name) in [(1, "endpgm"), (30, "endpgm_ordered_ps_done"), (31, "code_end")] {
         r.scalar(number, name, End, "=", BY_FORM);
     }

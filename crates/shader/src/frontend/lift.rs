@@ -18,6 +18,9 @@ use crate::{Error, Stage};
 /// The dispatcher's selector, in a number that no guest register has.
 const SELECTOR: Register = Register(255);
 
+/// The bits of MODE that keep denormal singles.
+const SINGLE_DENORMALS: u32 = 0x30;
+
 type File = [Value; Register::COUNT];
 
 struct Wave {
@@ -39,6 +42,7 @@ pub(super) fn lift(
     }
     let registers = std::array::from_fn(|_| Cell::new(Value(0)));
     let wave = Wave { builder, registers, next_offset: Cell::new(0), vector_count: stage.vector_count() };
+    let written_mode = steps.iter().fold(0, |bits, step| bits | step.instruction.mode_bits());
     let mut ends: Vec<Option<Box<File>>> = vec![None; blocks.len()];
     // The first of each loop header's phis, which are made in the order of the registers.
     let mut headers = FxHashMap::default();
@@ -51,8 +55,15 @@ pub(super) fn lift(
         } else if block.loop_header {
             wave.load(|register| wave.builder.open_phi(type_of(register), register.is_vector()));
             headers.insert(wave.builder.function().blocks.len() - 1, (id, wave.read(Register(0))));
+            // The bits that nothing writes stay known.
+            let (mode, initial) =
+                (wave.builder.val(wave.read(Register::MODE)), setebos_rdna2::initial_mode(stage.rsrc1()));
+            wave.write(Register::MODE, (mode & written_mode | initial & !written_mode).id);
         } else {
             wave.join(&ends, id);
+        }
+        if written_mode & SINGLE_DENORMALS != 0 {
+            wave.note_denormals();
         }
         let mut taken = None;
         for step in block.steps.iter().map(|&step| &steps[step]) {
@@ -60,6 +71,9 @@ pub(super) fn lift(
             taken = wave
                 .run(&step.instruction, stage)
                 .map_err(|needs| code.refuse(step.address, &step.instruction, needs))?;
+            if step.instruction.mode_bits() & SINGLE_DENORMALS != 0 {
+                wave.note_denormals();
+            }
             limits::check(wave.builder.function().values().size_hint().0, MAX_NODES, "IR nodes")?;
         }
         match block.dispatch {
@@ -119,6 +133,11 @@ impl Wave {
             let args: smallvec::SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
             self.builder.phi(type_of(register), &args)
         });
+    }
+
+    fn note_denormals(&self) {
+        let flushed = (self.builder.val(self.read(Register::MODE)) & SINGLE_DENORMALS).known().map(|bits| bits == 0);
+        self.builder.add(Op::Denormals { flushed }, Type::Void, &[]);
     }
 
     fn run(&self, instruction: &Instruction, stage: &Stage) -> Result<Option<Value>, &'static str> {

@@ -7,13 +7,13 @@
 mod builder;
 mod op;
 mod print;
+mod range;
 mod rewrite;
 mod simplify;
 mod verify;
 
 use std::ops::{Index, Range};
 
-use setebos_rdna2::micro::Alu;
 use smallvec::SmallVec;
 
 pub(crate) use builder::Builder;
@@ -33,6 +33,8 @@ pub(crate) struct Node {
     pub ty: Type,
     /// Whether lanes may differ in it.
     pub varying: bool,
+    /// For a phi, how many of its low bits are known to be zero.
+    zeros: u8,
     arg_count: u32,
     first_arg: u32,
     block: u32,
@@ -75,6 +77,11 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// Where its nodes start.
+    pub(crate) fn start(&self) -> Value {
+        Value(self.nodes.start)
+    }
+
     /// Its nodes, among them the [floating](Op::floats) ones that were first used here.
     pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
         self.nodes.clone().map(Value)
@@ -121,23 +128,9 @@ impl Function {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
     }
 
-    /// A power of two, at most 16, that an integer is known to be a multiple of.
-    pub(crate) fn alignment(&self, value: Value) -> u32 {
-        1 << self.trailing_zeros(value, 10).min(4)
-    }
-
-    fn trailing_zeros(&self, value: Value, depth: u32) -> u32 {
-        let of = |value| self.trailing_zeros(value, depth - 1);
-        match self.parts(value) {
-            (Op::Const(bits), _) => bits.trailing_zeros(),
-            _ if depth == 0 => 0,
-            (Op::Alu(Alu::Add | Alu::Sub | Alu::Or), &[a, b]) | (Op::Alu(Alu::Select), &[_, a, b]) => of(a).min(of(b)),
-            (Op::Alu(Alu::And), &[a, b]) => of(a).max(of(b)),
-            (Op::Alu(Alu::Mul), &[a, b]) => of(a) + of(b),
-            (Op::Alu(Alu::Shl), &[a, count]) => of(a) + self.known(count).map_or(0, |count| count as u32 & 31),
-            (Op::Alu(Alu::Pack), &[low, _]) => of(low),
-            _ => 0,
-        }
+    /// The nodes that follow one in its block.
+    pub(crate) fn rest_of_block(&self, value: Value) -> impl Iterator<Item = Value> + use<> {
+        (value.0 + 1..self.blocks[self[value].block()].nodes.end).map(Value)
     }
 
     pub(crate) fn is_loop_header(&self, block: BlockId) -> bool {
@@ -148,7 +141,7 @@ impl Function {
     pub(crate) fn push(&mut self, op: Op, ty: Type, varying: bool, block: BlockId, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);
-        self.nodes.push(Node { op, ty, varying, arg_count, first_arg, block: block as u32 });
+        self.nodes.push(Node { op, ty, varying, zeros: 0, arg_count, first_arg, block: block as u32 });
         Value(self.nodes.len() as u32 - 1)
     }
 

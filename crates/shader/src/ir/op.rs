@@ -28,12 +28,18 @@ pub(crate) enum Op {
     Clock,
     Barrier,
     Fence,
+    /// Says whether the singles that follow in the block are flushed, if that is known.
+    Denormals {
+        flushed: Option<bool>,
+    },
     /// `(bool)`: whether it holds in any lane.
     Vote,
     /// `(bool)`: whether it holds in any lane of this one's quad.
     QuadVote,
-    /// Orders the memory accesses of the wave's lanes with each other's.
-    LaneBarrier,
+    /// Orders the memory accesses of the wave's lanes with each other's: all, or else those to LDS.
+    LaneBarrier {
+        all: bool,
+    },
     /// `(address)`: a load from host memory that does not change while the shader runs.
     Fetch,
     /// `(missed, guest address)`: remembers a page to report at the end.
@@ -191,7 +197,7 @@ impl Op {
             Self::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),
             Self::Texture(texture) => matches!(texture.kind, TextureKind::Store | TextureKind::Atomic(_)),
             Self::Export(_) | Self::Output(..) | Self::Demote | Self::PageMiss => true,
-            Self::Barrier | Self::Fence | Self::LaneBarrier => true,
+            Self::Barrier | Self::Fence | Self::LaneBarrier { .. } | Self::Denormals { .. } => true,
             _ => false,
         }
     }

@@ -1,29 +1,47 @@
 //! The arithmetic that SPIR-V lacks, or leaves undefined where the guest does not.
 
-use setebos_rdna2::micro::{Alu, Op, Val};
+use setebos_rdna2::micro::{Alu, Op, Type, Val};
+use smallvec::SmallVec;
 
 use super::{Target, soft_math};
 
-pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
-    let compute = target.stage.is_dispatched();
-    let soft = compute && !target.features.native_math && target.features.float64;
-    let x = args[0];
-    // A GPU that cannot be told what to do with denormals flushes them, and a CPU keeps them.
-    let flushes = soft && x.width() == 32 && setebos_rdna2::initial_mode(target.stage.rsrc1()) >> 4 & 3 == 0;
+/// `flushes` says whether the guest takes denormal singles for zero here.
+pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>], flushes: bool) -> Option<Val<'m>> {
+    let flushes = flushes && alu.is_float() || alu == Alu::FMad32;
+    let is_single = |index: usize| args[index].ty == Type::B32 && (index == 0 || alu != Alu::Ldexp);
+    // A GPU is left to its own mode, which is much faster than flushing by hand. But a constant costs nothing.
+    let is_denormal = |arg: Val<'_>| arg.known().is_some_and(|bits| f32::from_bits(bits as u32).is_subnormal());
+    let by_hand = flushes && is_soft(target);
+    if !(by_hand || flushes && args.iter().copied().any(is_denormal)) {
+        return replace(target, alu, args);
+    }
+    let flushed = |(index, &arg)| if is_single(index) && (by_hand || is_denormal(arg)) { flush(arg) } else { arg };
+    let args: SmallVec<[_; 3]> = args.iter().enumerate().map(flushed).collect();
+    let ids: SmallVec<[_; 3]> = args.iter().map(|arg| arg.id).collect();
+    let result =
+        replace(target, alu, &args).unwrap_or_else(|| args[0].apply(Op::Alu(alu), alu.result(args[0].ty), &ids));
+    Some(if by_hand && alu.may_underflow() && result.ty == Type::B32 { flush(result) } else { result })
+}
+
+/// Whether exactness is bought with software. A device that has no exact arithmetic of its own is slow anyway.
+fn is_soft(target: &Target<'_>) -> bool {
+    target.stage.is_dispatched() && !target.features.native_math && target.features.float64
+}
+
+fn replace<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
+    let (x, soft) = (args[0], is_soft(target));
     Some(match alu {
         // Fusing halves the cost, and a picture does not show the last bit.
-        Alu::FMad32 if !compute => x.fma(args[1], args[2]),
-        Alu::FMad32 if soft => flush(flush(flush(x).fmul(flush(args[1]))).fadd(flush(args[2]))),
+        Alu::FMad32 if !target.stage.is_dispatched() => x.fma(args[1], args[2]),
+        Alu::FMad32 if soft => flush(x.fmul(args[1])).fadd(args[2]),
+        Alu::FMad32 => x.fmul(args[1]).fadd(args[2]),
         // lavapipe drops an added zero whatever the float controls say, and so keeps a negative one.
         Alu::FAdd
             if !target.features.native_math
                 && let Some(zero) = args.iter().position(|arg| arg.known() == Some(0)) =>
         {
-            let other = if flushes { flush(args[1 - zero]) } else { args[1 - zero] };
-            other.feq(0.0).select(0, other)
+            args[1 - zero].feq(0.0).select(0, args[1 - zero])
         }
-        Alu::FAdd if flushes => flush(flush(x).fadd(flush(args[1]))),
-        Alu::FMad32 => x.fmul(args[1]).fadd(args[2]),
         Alu::Shl | Alu::Shr | Alu::Sar => x.apply(Op::Alu(alu), x.ty, &[x.id, (args[1] & (x.width() - 1)).id]),
         Alu::WholeQuads32 => ((x | x >> 1 | x >> 2 | x >> 3) & 0x1111_1111) * 15,
         Alu::Ldexp => scale(x, args[1]),

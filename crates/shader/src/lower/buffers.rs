@@ -6,18 +6,21 @@ use smallvec::SmallVec;
 
 use super::Target;
 use crate::ir::{Builder, Type};
-use crate::plan::{CLASS_ALIGNED, CLASS_SWIZZLED, CLASS_UNCHECKED, Site, is_scratch};
+use crate::plan::{CLASS_ADD_LANE, CLASS_ALIGNED, CLASS_SWIZZLED, CLASS_UNCHECKED, CLASS_WHOLE, Site, is_scratch};
 
-fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize) -> Buffer<'m> {
+/// Each access is at a multiple of `alignment`, and a range check covers no less.
+fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize, alignment: u32) -> Buffer<'m> {
     let (class, first) = (target.class(index), target.plan.buffer_word(index));
     let word = |offset| target.table(builder, first + offset, Type::B32);
     // The mask changes nothing, but shows the emitter the alignment.
     let aligned = |value: Val<'m>| if class & CLASS_ALIGNED != 0 { value & !15 } else { value };
+    let granule = if class & CLASS_WHOLE != 0 { alignment } else { alignment.min(4) };
     let backing = match is_scratch(class) {
         true => Backing::Scratch(target.stage.lanes()),
         false => Backing::Host {
             base: aligned(target.table(builder, first, Type::B64)),
-            size: (class & CLASS_UNCHECKED == 0).then(|| word(2)),
+            size: (class & CLASS_UNCHECKED == 0).then(|| word(2) & !(granule - 1)),
+            granule,
         },
     };
     let control = builder.word(class);
@@ -30,6 +33,19 @@ fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize) -> Buffe
     }
 }
 
+/// What the place of a raw access is known to be a multiple of, up to its size.
+fn alignment(builder: &Builder, class: u32, access: BufferAccess, args: &[Val<'_>]) -> u32 {
+    let [index, offset, scalar_offset] = [5, 6, 7].map(|arg| args[arg].id);
+    let function = builder.function();
+    let indexed = function.known(index) != Some(0) || class & CLASS_ADD_LANE != 0;
+    match access.data {
+        BufferKind::Raw(bytes) if class & CLASS_SWIZZLED == 0 && (!indexed || class & CLASS_ALIGNED != 0) => {
+            function.alignment(offset).min(function.alignment(scalar_offset)).min(bytes.next_power_of_two().into())
+        }
+        _ => 1,
+    }
+}
+
 pub(super) fn through_descriptor<'m>(
     builder: &'m Builder,
     target: &Target<'_>,
@@ -38,7 +54,9 @@ pub(super) fn through_descriptor<'m>(
     args: &[Val<'m>],
 ) -> [Val<'m>; 4] {
     let buffer = match site {
-        Some(Site::Buffer(index)) => planned(builder, target, index),
+        Some(Site::Buffer(index)) => {
+            planned(builder, target, index, alignment(builder, target.class(index), access, args))
+        }
         _ => Buffer::from_descriptor([args[1], args[2], args[3], args[4]]),
     };
     let mut rest: SmallVec<[_; 8]> = args[..1].iter().chain(&args[5..]).copied().collect();
@@ -60,5 +78,5 @@ pub(super) fn through_pointer<'m>(
     let Site::Pointer { buffer, offset } = site else { return None };
     let load = BufferAccess { kind: access.kind, data: BufferKind::Raw(access.bytes), coherent: false, scalar: true };
     let zero = builder.word(0);
-    Some(planned(builder, target, buffer).perform(load, &[args[0], zero, builder.word(offset), zero]))
+    Some(planned(builder, target, buffer, 1).perform(load, &[args[0], zero, builder.word(offset), zero]))
 }

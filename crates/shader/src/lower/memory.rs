@@ -1,18 +1,19 @@
 //! Maps the guest's address spaces to device addresses and arrays of dwords.
 //!
 //! Afterwards a load is never predicated: an idle lane reads a harmless place. An access to LDS or scratch moves one
-//! dword, by its index.
+//! dword, or in a group's LDS four aligned ones, by the index of the first.
 
 use std::mem::offset_of;
 
 use setebos_rdna2::execute::access as perform;
 use setebos_rdna2::micro::{Access, AccessKind, Atomic, Space, Val};
 
+use super::pages::{Marks, Pages};
 use super::vertex::far_corner;
 use super::{Target, push_constant};
 use crate::Stage;
 use crate::ir::{Builder, Input, Op, Type};
-use crate::layout::{Globals, LEAF_PAGES, PAGE_SHIFT, PageTableLeaf, PushConstants, ROOT_LEAVES};
+use crate::layout::{Globals, PushConstants};
 
 type Data<'m> = [Val<'m>; 4];
 
@@ -24,7 +25,13 @@ struct Lowering<'a, 'm> {
     data: Data<'m>,
 }
 
-pub(super) fn access<'m>(builder: &'m Builder, target: &Target<'_>, access: Access, args: &[Val<'m>]) -> Data<'m> {
+pub(super) fn access<'m>(
+    builder: &'m Builder,
+    target: &Target<'_>,
+    marks: &Marks,
+    access: Access,
+    args: &[Val<'m>],
+) -> Data<'m> {
     let data = [2, 3, 4, 5].map(|index| args.get(index).copied().unwrap_or(builder.word(0)));
     let once = access.scalar && access.kind != AccessKind::Load;
     let active = if once { args[0] & args[0].lane_id().eq(0) } else { args[0] };
@@ -37,7 +44,7 @@ pub(super) fn access<'m>(builder: &'m Builder, target: &Target<'_>, access: Acce
     let address = if is_aligned { args[1] } else { args[1] & !(alignment - 1) };
     let result = match access.space {
         Space::Host => lowering.host(address, target.table_address(builder) & !15),
-        Space::Global => lowering.paged(address),
+        Space::Global => lowering.paged(&Pages::new(builder, target, args[1], alignment), marks),
         Space::Scratch => lowering.array(address, target.stage.scratch_bytes()),
         Space::Gds => {
             target.module.borrow_mut().uses_gds = true;
@@ -76,67 +83,39 @@ impl<'m> Lowering<'_, 'm> {
         })
     }
 
-    fn host(&self, address: Val<'m>, harmless: Val<'m>) -> Data<'m> {
+    /// An idle lane loads from `idle` instead, which should hold zeros.
+    fn host(&self, address: Val<'m>, idle: Val<'m>) -> Data<'m> {
         let access = Access { space: Space::Host, ..self.access };
-        if access.kind != AccessKind::Load {
-            return perform(access, self.active, address, self.data);
+        match access.kind {
+            AccessKind::Load => perform(access, self.builder.always(), self.active.select(address, idle), self.data),
+            _ => perform(access, self.active, address, self.data),
         }
-        let loaded = perform(access, self.builder.always(), self.active.select(address, harmless), self.data);
-        loaded.map(|dword| self.active.select(dword, 0))
+    }
+
+    /// Whether an address in LDS or scratch is below its size.
+    fn is_inside(&self, address: Val<'m>, size: u32) -> Val<'m> {
+        let range = self.builder.function().range(address.id, self.target.group_lanes());
+        if *range.end() < size { self.builder.always() } else { address.ult(size) }
     }
 
     /// A space of some size that lies in device memory.
     fn window(&self, address: Val<'m>, base: Val<'m>, size: u32) -> Data<'m> {
         self.by_dword(|part, n| {
             let address = address + 4 * n;
-            Self { active: part.active & address.ult(size), ..*part }.host(base + address.widen(), base)
+            let active = part.active & self.is_inside(address, size);
+            Self { active, ..*part }.host(base + address.widen(), base).map(|dword| active.select(dword, 0))
         })
     }
 
-    /// Gives the device address of a guest address, and whether its page is resident.
-    fn translate(&self, address: Val<'m>) -> (Val<'m>, Val<'m>) {
-        let (builder, page) = (self.builder, (address >> PAGE_SHIFT).low());
-        let fetch = |table: Val<'m>, index: Val<'m>| builder.op(Op::Fetch, Type::B64, &[table + (index << 3).widen()]);
-        let root = self.target.global(builder, offset_of!(Globals, root));
-        let leaf = fetch(root, page.bits(LEAF_PAGES.ilog2(), ROOT_LEAVES.ilog2()));
-        let page = page.bits(0, LEAF_PAGES.ilog2());
-        let start = fetch(leaf, page);
-        builder.op(Op::PageMiss, Type::Void, &[self.active & start.eq(0), address]);
-        if self.access.kind != AccessKind::Load {
-            let word = leaf + offset_of!(PageTableLeaf, dirty) as u64 + (page >> 5 << 2).widen();
-            let bit = builder.word(1) << page;
-            // A stale answer only repeats the atomic.
-            let clean = (builder.op(Op::Fetch, Type::B32, &[word]) & bit).eq(0);
-            let mark = Access {
-                kind: AccessKind::Atomic(Atomic::Or),
-                space: Space::Host,
-                bytes: 4,
-                coherent: false,
-                scalar: false,
-            };
-            perform(mark, self.active & start.ne(0) & clean, word, [bit; 4]);
-        }
-        (start + address.low().bits(0, PAGE_SHIFT).widen(), start.ne(0))
-    }
-
-    /// Several dwords lie on two pages at most: the first's and the last's.
-    fn paged(&self, address: Val<'m>) -> Data<'m> {
+    fn paged(&self, pages: &Pages<'m>, marks: &Marks) -> Data<'m> {
+        let stores = self.access.kind != AccessKind::Load;
         let mut module = self.target.module.borrow_mut();
-        *(if self.access.kind == AccessKind::Load { &mut module.reads_pages } else { &mut module.writes_pages }) = true;
+        *(if stores { &mut module.writes_pages } else { &mut module.reads_pages }) = true;
         drop(module);
-        let last = self.dwords() - 1;
-        let first = self.translate(address);
-        let second = if last == 0 { first } else { self.translate(address + 4 * last) };
+        pages.touch(self.active, 4 * (self.dwords() - 1), stores.then_some(marks));
         let zeros = self.target.global(self.builder, offset_of!(Globals, zeros));
         self.by_dword(|part, n| {
-            let (host, resident) = match n {
-                0 => first,
-                _ if n == last => second,
-                _ => {
-                    let stays = address.low().bits(0, PAGE_SHIFT).ult((1 << PAGE_SHIFT) - 4 * n);
-                    (stays.select(first.0 + 4 * n, second.0 - 4 * (last - n)), stays.select(first.1, second.1))
-                }
-            };
+            let (host, resident) = pages.locate(4 * n);
             Self { active: part.active & resident, ..*part }.host(host, zeros)
         })
     }
@@ -154,13 +133,20 @@ impl<'m> Lowering<'_, 'm> {
             return [low, high, low, low];
         }
         let private = space == Space::Scratch || !matches!(self.target.stage, Stage::Compute(_));
+        if !private && bytes == 16 && self.builder.function().alignment(address.id) == 16 {
+            let inside = self.is_inside(address, size);
+            let active = if kind == AccessKind::Load { self.builder.always() } else { self.active & inside };
+            let loaded = perform(self.access, active, inside.select(address >> 2, 0), self.data);
+            return loaded.map(|dword| inside.select(dword, 0));
+        }
         self.by_dword(|part, n| {
             let address = address + 4 * n;
-            let (active, index, shift) = (part.active & address.ult(size), address >> 2, (address & 3) << 3);
+            let inside = self.is_inside(address, size);
+            let (active, index) = (part.active & inside, address >> 2);
+            let shift = if bytes < 4 { (address & 3) << 3 } else { address.word(0) };
             let dword =
                 |kind, active, index, data| perform(Access { kind, bytes: 4, ..part.access }, active, index, data);
-            let load =
-                || dword(AccessKind::Load, self.builder.always(), address.ult(size).select(index, 0), part.data)[0];
+            let load = || dword(AccessKind::Load, self.builder.always(), inside.select(index, 0), part.data)[0];
             let mask = self.builder.word(u32::MAX >> (32 - 8 * u32::from(part.access.bytes)));
             let field = || (part.data[0] & mask) << shift;
             let result = match kind {
@@ -180,7 +166,7 @@ impl<'m> Lowering<'_, 'm> {
                 _ => dword(kind, active, index, part.data)[0],
             };
             let is_corner = space == Space::Lds && bytes >= 4 && matches!(self.target.stage, Stage::Vertex(_));
-            [address.ult(size).select(result, if is_corner { far_corner(address) } else { address.word(0) }); 4]
+            [inside.select(result, if is_corner { far_corner(address) } else { address.word(0) }); 4]
         })
     }
 }

@@ -5,6 +5,7 @@ mod buffers;
 mod groups;
 mod images;
 mod memory;
+mod pages;
 mod pixel;
 mod soft_math;
 mod vertex;
@@ -20,7 +21,7 @@ pub(crate) use vertex::FAR_CORNERS;
 use crate::ir::{Builder, Function, Input, Op, Type, rewrite};
 use crate::layout::PushConstants;
 use crate::limits::{self, MAX_NODES};
-use crate::passes::{Hazards, check_independence, checked, waves_may_skip_barriers};
+use crate::passes::{Hazards, check_independence, checked, settle_loop_masks, waits_for_all, waves_may_skip_barriers};
 use crate::plan::{Site, Sites};
 use crate::{Error, Features, Key, Module, Plan, Stage, WavePath};
 
@@ -61,6 +62,12 @@ impl Target<'_> {
         push_constant(builder, offset_of!(PushConstants, globals)) + offset as u64
     }
 
+    /// How many lanes the waves of a group have in all.
+    fn group_lanes(&self) -> u32 {
+        let threads = if let Stage::Compute(compute) = self.stage { compute.thread_count() } else { 1 };
+        threads.next_multiple_of(self.stage.lanes())
+    }
+
     fn class(&self, resource: usize) -> u32 {
         self.key.0.get(resource).copied().unwrap_or(0)
     }
@@ -92,7 +99,7 @@ pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> 
         Stage::Pixel(stage) => target.module.borrow_mut().interface.corners = pixel::corners(function, stage)?,
         Stage::Vertex(_) => {}
     }
-    let function = checked(bind_resources(function, sites, target));
+    let mut function = checked(bind_resources(function, sites, target));
     limits::check(function.values().count(), MAX_NODES, "IR nodes")?;
     let waves = choose_path(&function, target);
     let wide_lds_atomics = function.values().any(|value| match function[value].op {
@@ -110,6 +117,7 @@ pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> 
     {
         target.module.borrow_mut().lds_bytes_per_group = lds_bytes;
     }
+    waves.independent.iter().for_each(|proof| settle_loop_masks(&mut function, proof));
     Ok(checked(fit_host(&function, &waves, target)))
 }
 
@@ -124,7 +132,7 @@ fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Fu
             (Op::Input(Input::UserData(_) | Input::CodeAddress), _) => {
                 // One with no site only feeds descriptors that the plan evaluates.
                 let Some(Site::Copied(word)) = site() else { return Some(Val::constant(builder, node.ty, 0)) };
-                let half = |index| target.table(builder, word + index, Type::B32);
+                let half = |index| target.table(builder, target.plan.copied_word(word + index), Type::B32);
                 return Some(if node.ty == Type::B64 { half(0).pack(half(1)) } else { half(0) });
             }
             (Op::Buffer(access), _) => buffers::through_descriptor(builder, target, access, site(), args),
@@ -149,7 +157,11 @@ fn choose_path(function: &Function, target: &Target<'_>) -> waves::Waves {
         Stage::Vertex(_) => (Ok(Default::default()), Hazards::default()),
         Stage::Pixel(_) => (check_independence(function, true), Hazards::default()),
         Stage::Compute(compute) => {
-            let hazards = if compute.thread_count() > 1 { Hazards::find(function) } else { Hazards::default() };
+            let hazards = if compute.thread_count() > 1 {
+                Hazards::find(function, target.group_lanes())
+            } else {
+                Hazards::default()
+            };
             let proof = match hazards.waits.is_empty() {
                 _ if !target.features.fast_path => Err("the fast path is switched off"),
                 true => check_independence(function, false),
@@ -170,17 +182,39 @@ fn choose_path(function: &Function, target: &Target<'_>) -> waves::Waves {
 
 /// Replaces wave operations, address spaces and the arithmetic that SPIR-V lacks.
 fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> Function {
-    let mut tuples = Tuples::default();
+    let (mut tuples, marks) = (Tuples::default(), pages::Marks::default());
+    let starts_flushing = setebos_rdna2::initial_mode(target.stage.rsrc1()) >> 4 & 3 == 0;
+    let mut flushes = starts_flushing;
     rewrite(function, Vec::new(), matches!(target.stage, Stage::Vertex(_)), |builder, value, args| {
         if waves.hazards.waits.contains(&value) {
-            builder.op(Op::LaneBarrier, Type::Void, &[]);
+            // LDS that lies in device memory is ordered as that is.
+            let all = waits_for_all(function[value].op) || target.module.borrow().lds_bytes_per_group > 0;
+            builder.op(Op::LaneBarrier { all }, Type::Void, &[]);
         }
         match function[value].op {
             Op::Extract(index) => tuples.extract(builder, function, value, index),
-            Op::Alu(alu) => arithmetic::expand(target, alu, args),
-            Op::Memory(access) => Some(tuples.set(function, value, memory::access(builder, target, access, args))),
+            Op::Denormals { flushed } => {
+                flushes = flushed.unwrap_or(starts_flushing);
+                Some(builder.word(0))
+            }
+            Op::Alu(alu) => arithmetic::expand(target, alu, args, flushes),
+            Op::Memory(access) => {
+                let dwords = memory::access(builder, target, &marks, access, args);
+                if writes_pages(function[value].op) {
+                    // A pixel that is dropped later could set no mark.
+                    let rest = function.rest_of_block(value);
+                    let waits = matches!(target.stage, Stage::Compute(_))
+                        && rest.map(|next| function[next].op).any(writes_pages);
+                    marks.flush(builder, !waits);
+                }
+                Some(tuples.set(function, value, dwords))
+            }
             Op::Input(Input::Barycentric(kind, axis)) => Some(pixel::barycentric(builder, target, kind, axis)),
             op => waves.lower(builder, target, value, op, args),
         }
     })
+}
+
+fn writes_pages(op: Op) -> bool {
+    matches!(op, Op::Memory(access) if access.space == Space::Global && op.has_effect())
 }

@@ -1,16 +1,41 @@
 //! Finds where the lanes of a wave may talk through memory with no barrier, which lockstep makes safe on the guest.
 
 use rustc_hash::FxHashSet;
-use setebos_rdna2::micro::{AccessKind, Space};
+use setebos_rdna2::micro::{AccessKind, Alu, Space, Wave};
 
 use crate::ir::{Function, Input, Op, TextureKind, Value};
 
-/// The accesses since the last barrier.
+/// The kinds of access, each as its bit.
 const LDS_READ: u8 = 1;
 const LDS_WRITE: u8 = 2;
 const LDS_ATOMIC: u8 = 4;
 const MEMORY_WRITE: u8 = 8;
 const IMAGE_WRITE: u8 = 16;
+
+/// The first and the last byte that an access may touch.
+type Span = [u32; 2];
+
+const NOWHERE: Span = [u32::MAX, 0];
+
+/// For each kind of access, where those since the last barrier went.
+#[derive(Clone, Copy, PartialEq)]
+struct Pending([Span; 5]);
+
+impl Pending {
+    const NONE: Self = Self([NOWHERE; 5]);
+
+    fn of(kinds: u8, span: Span) -> Self {
+        Self(std::array::from_fn(|kind| if kinds >> kind & 1 != 0 { span } else { NOWHERE }))
+    }
+
+    fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|kind| [self.0[kind][0].min(other.0[kind][0]), self.0[kind][1].max(other.0[kind][1])]))
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self.0.iter().zip(other.0).any(|(a, b)| a[0].max(b[0]) <= a[1].min(b[1]))
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Hazards {
@@ -36,26 +61,78 @@ fn classify(op: Op) -> (u8, u8) {
     }
 }
 
+/// Whether the wait before an access orders all kinds of memory, or else only LDS.
+pub(crate) fn waits_for_all(op: Op) -> bool {
+    !matches!(op, Op::Memory(access) if access.space == Space::Lds)
+}
+
+/// Only places in LDS are told apart.
+fn span(function: &Function, value: Value, lanes: u32) -> Span {
+    match function.parts(value) {
+        (Op::Memory(access), args) if access.space == Space::Lds => {
+            match function.range(args[1], lanes).end().checked_add(u32::from(access.bytes) - 1) {
+                Some(last) => [function.range(args[1], lanes).start() & !7, last],
+                None => [lowest_of_rising(function, args[1], lanes) & !7, u32::MAX],
+            }
+        }
+        _ => [0, u32::MAX],
+    }
+}
+
+/// Where an address starts that loops only raise, by small steps. It is long out of LDS before it could wrap.
+fn lowest_of_rising(function: &Function, address: Value, lanes: u32) -> u32 {
+    const SMALL: u64 = 1 << 16;
+    let (mut lowest, mut seen, mut pending) = (u32::MAX, Vec::new(), vec![(address, 0)]);
+    while let Some((value, added)) = pending.pop() {
+        if seen.iter().any(|&(other, before)| other == value && before <= added) {
+            continue;
+        }
+        seen.push((value, added));
+        match function.parts(value) {
+            _ if seen.len() > 32 => return 0,
+            (Op::Undef, _) => {}
+            (Op::Phi, args) | (Op::Wave(Wave::Merge | Wave::Under), [_, args @ ..]) => {
+                pending.extend(args.iter().map(|&arg| (arg, added)));
+            }
+            (Op::Alu(Alu::Add), &[rest, step]) if let Some(step @ ..SMALL) = function.known(step) => {
+                pending.push((rest, added + step as u32));
+            }
+            _ => match function.range(value, lanes).into_inner() {
+                (first, ..0x8000_0000) => lowest = lowest.min(first + added),
+                _ => return 0,
+            },
+        }
+    }
+    lowest
+}
+
 impl Hazards {
-    pub(crate) fn find(function: &Function) -> Self {
+    /// `lanes` counts those of the whole group.
+    pub(crate) fn find(function: &Function, lanes: u32) -> Self {
         let live = function.live();
         let mut hazards = Self::default();
-        let mut at_start = vec![0; function.blocks.len()];
+        let mut at_start = vec![Pending::NONE; function.blocks.len()];
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (id, block) in function.blocks.iter().enumerate() {
                 let mut pending = at_start[id];
                 for value in block.values().filter(|&value| live[value]) {
-                    let (is, follows) = classify(function[value].op);
-                    if pending & follows != 0 {
-                        hazards.waits.insert(value);
+                    let op = function[value].op;
+                    let (is, follows) = classify(op);
+                    if op == Op::Barrier {
+                        pending = Pending::NONE;
+                    } else if is | follows != 0 {
+                        let span = span(function, value, lanes);
+                        if pending.meets(Pending::of(follows, span)) || hazards.waits.contains(&value) {
+                            hazards.waits.insert(value);
+                            pending.0[..if waits_for_all(op) { 5 } else { 3 }].fill(NOWHERE);
+                        }
+                        pending = pending.with(Pending::of(is, span));
                     }
-                    let ordered = function[value].op == Op::Barrier || follows != 0 && hazards.waits.contains(&value);
-                    pending = if ordered { is } else { pending | is };
                 }
                 for target in block.exit.targets() {
-                    changed |= target <= id && pending & !at_start[target] != 0;
-                    at_start[target] |= pending;
+                    let joined = at_start[target].with(pending);
+                    changed |= std::mem::replace(&mut at_start[target], joined) != joined && target <= id;
                 }
             }
         }

@@ -2,11 +2,13 @@
 
 mod hazards;
 mod independence;
+mod loop_masks;
 mod projection;
 mod region;
 
-pub(crate) use hazards::{Hazards, waves_may_skip_barriers};
+pub(crate) use hazards::{Hazards, waits_for_all, waves_may_skip_barriers};
 pub(crate) use independence::{Independent, check_independence};
+pub(crate) use loop_masks::settle_loop_masks;
 
 use crate::ir::{Function, Op, rewrite};
 
@@ -26,7 +28,11 @@ pub(crate) fn optimize(mut function: Function, single_lane: bool) -> Function {
         }
     }
     // Loop phis that the last rewrite left with a single value go in the next.
-    if projected && has_phis(&function) { simplify(&function, Vec::new()) } else { function }
+    if projected && has_phis(&function) {
+        function = simplify(&function, Vec::new());
+    }
+    function.align_phis();
+    function
 }
 
 /// Verifies a pass's result, in a development build.

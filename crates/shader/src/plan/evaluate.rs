@@ -36,11 +36,11 @@ impl Plan {
 
         table.clear();
         key.clear();
-        table.extend(self.copied.iter().map(|&slot| word(slot)));
         table.resize(self.buffer_word(0) as usize, 0);
         for buffer in &self.buffers {
             key.push(buffer.bind(registers, binder, table));
         }
+        table.extend(self.copied.iter().map(|&slot| word(slot)));
         for &(descriptor, usage, level) in &self.images {
             let mut descriptor = descriptor.map(word);
             if let Some(level) = level {
@@ -140,6 +140,8 @@ impl BufferPlan {
         };
         if unchecked && size >= self.end.into() {
             class |= CLASS_UNCHECKED;
+        } else if self.wide && !self.fixed && size.is_multiple_of(16) {
+            class |= CLASS_WHOLE;
         }
         if address.is_aligned(16) && stride.is_multiple_of(16) {
             class |= CLASS_ALIGNED;

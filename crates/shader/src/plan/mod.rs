@@ -20,8 +20,9 @@ type Slot = u32;
 
 /// The scalar code that yields a shader's descriptors, sliced out to run on the CPU.
 ///
-/// The table holds the user data and code address that the shader itself uses, then [`BUFFER_WORDS`] for each buffer,
-/// then a heap index for each image and each sampler. The key holds a word for each buffer, image and sampler.
+/// The table holds [`ZERO_WORDS`] if there is any buffer, then [`BUFFER_WORDS`] for each buffer, then the user data and
+/// code address that the shader itself uses, then a heap index for each image and each sampler. The key holds a word
+/// for each buffer, image and sampler.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// The registers before the first step, with their constants.
@@ -72,6 +73,8 @@ pub(crate) struct BufferPlan {
     written: bool,
     /// Whether anything is converted by the V#'s own format.
     formatted: bool,
+    /// Whether any raw access moves several dwords.
+    wide: bool,
     /// Whether every access is at a constant offset, with no index.
     fixed: bool,
     /// The end of the farthest access, counting only the constant part of its offset.
@@ -86,15 +89,19 @@ enum BufferSource {
     Pointer(Slot, i32),
 }
 
+/// What a load out of range reads.
+const ZERO_WORDS: u32 = 4;
 /// The device address, the size, the number of records and the stride.
 pub(crate) const BUFFER_WORDS: u32 = 6;
 
-/// A buffer's class is the last dword of its V#, less what does not matter, and with these three bits.
+/// A buffer's class is the last dword of its V#, less what does not matter, and with these four bits.
 pub(crate) const CLASS_SWIZZLED: u32 = 1 << 31;
 /// No access can be out of range.
 pub(crate) const CLASS_UNCHECKED: u32 = 1 << 30;
 /// The address and the stride are multiples of 16, so the host can move four dwords at once.
 pub(crate) const CLASS_ALIGNED: u32 = 1 << 27;
+/// The size is a multiple of 16 too, so one range check serves four dwords.
+pub(crate) const CLASS_WHOLE: u32 = 1 << 26;
 pub(crate) const CLASS_ADD_LANE: u32 = 1 << 23;
 const CLASS_FORMAT: u32 = 0x7_ffff;
 const CLASS_ADDRESSING: u32 = 0x30e0_0000;
@@ -105,12 +112,16 @@ pub(crate) const CLASS_UNNORMALIZED: u32 = 1 << 15;
 
 impl Plan {
     pub(crate) fn buffer_word(&self, buffer: usize) -> u32 {
-        (self.copied.len() as u32).next_multiple_of(2) + BUFFER_WORDS * buffer as u32
+        if self.buffers.is_empty() { 0 } else { ZERO_WORDS + BUFFER_WORDS * buffer as u32 }
+    }
+
+    pub(crate) fn copied_word(&self, index: u32) -> u32 {
+        self.buffer_word(self.buffers.len()) + index
     }
 
     /// For an image, or counting on from the last of those a sampler.
     pub(crate) fn heap_word(&self, resource: usize) -> u32 {
-        self.buffer_word(self.buffers.len()) + resource as u32
+        self.copied_word((self.copied.len() + resource) as u32)
     }
 
     /// Raw buffers, vectors of four floats, and images of floats.
@@ -118,6 +129,7 @@ impl Plan {
         let buffers = self.buffers.iter().map(|buffer| match buffer.source {
             BufferSource::Vector(_) if buffer.formatted => 1 << 28 | 77 << 12 | 0xfac,
             _ if buffer.fixed => CLASS_UNCHECKED | CLASS_RAW,
+            _ if buffer.wide => CLASS_WHOLE | CLASS_RAW,
             _ => CLASS_RAW,
         });
         let images = self.images.iter().map(|(_, usage, _)| ImageClass::expected(*usage).bits());

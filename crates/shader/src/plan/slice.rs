@@ -10,7 +10,7 @@ use crate::{Dimension, ImageUse};
 /// What the plan provides for a node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Site {
-    /// An input, at this word of the table.
+    /// An input, at this one of the words that are copied to the table.
     Copied(u32),
     /// The buffer of an access through a V#.
     Buffer(usize),
@@ -134,7 +134,8 @@ impl Slicer<'_> {
 
     fn find_buffer(&mut self, source: BufferSource) -> (usize, &mut BufferPlan) {
         let index = *self.buffers.entry(source).or_insert_with(|| {
-            self.plan.buffers.push(BufferPlan { source, written: false, formatted: false, fixed: true, end: 0 });
+            let (written, formatted, wide) = (false, false, false);
+            self.plan.buffers.push(BufferPlan { source, written, formatted, wide, fixed: true, end: 0 });
             self.plan.buffers.len() - 1
         });
         (index, &mut self.plan.buffers[index])
@@ -164,6 +165,7 @@ impl Slicer<'_> {
             }
         };
         let end = u32::try_from(offset.1 + scalar_offset.1 + bytes).ok().filter(|&end| end < 1 << 31);
+        buffer.wide |= matches!(access.data, BufferKind::Raw(8..));
         buffer.written |= access.kind != AccessKind::Load;
         buffer.fixed &= index == (None, 0) && offset.0.is_none() && scalar_offset.0.is_none() && end.is_some();
         buffer.end = buffer.end.max(end.unwrap_or(0));

@@ -2,11 +2,13 @@
 
 use std::mem::offset_of;
 
+use rustc_hash::FxHashSet;
 use setebos_rdna2::micro::{Access, AccessKind, Alu, Atomic, Space};
 use smallvec::SmallVec;
-use spirv::{Capability, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, GroupOperation, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
 use super::arithmetic::float;
+use super::ordering::Sharing;
 use super::{Emitted, Emitter, Id, Scalar, plain};
 use crate::Stage;
 use crate::ir::{Builder, Function, Input, Op, PerValue, Type, Value};
@@ -15,13 +17,11 @@ use crate::layout::{Globals, MISSES, PushConstants};
 /// What the whole function does with memory, and the variables for that.
 #[derive(Default)]
 pub(super) struct State {
-    /// Whether it stores to buffers or images.
-    pub stores: bool,
-    /// Whether it has a barrier, which then must order those stores with other invocations' accesses.
-    pub synchronizes: bool,
-    /// Whether it talks to other groups.
-    communicates: bool,
     misses_pages: bool,
+    /// Whether it moves four dwords of LDS at once, which makes LDS an array of vectors.
+    lds_vectors: bool,
+    /// The guest's atomics on one dword of LDS whose result nothing uses, for which a subgroup makes only one.
+    combined: FxHashSet<Value>,
     arrays: [Option<Id>; 2],
     missed_page: Option<Id>,
     clock: Option<Id>,
@@ -31,35 +31,54 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(function: &Function, live: &PerValue<bool>) -> Self {
         let mut state = Self::default();
-        for op in function.values().filter(|&value| live[value]).map(|value| function[value].op) {
+        for value in function.values().filter(|&value| live[value]) {
+            let (op, args) = function.parts(value);
+            if !state.combined.is_empty() {
+                args.iter().for_each(|arg| _ = state.combined.remove(arg));
+            }
             match op {
-                Op::Memory(access) if access.space == Space::Host => {
-                    state.stores |= op.has_effect();
-                    state.communicates |= access.coherent || matches!(access.kind, AccessKind::Atomic(_));
+                Op::Memory(Access { space: Space::Lds, bytes: 16, .. }) => state.lds_vectors = true,
+                Op::Memory(Access { space: Space::Lds, kind: AccessKind::Atomic(atomic), coherent: true, .. })
+                    if function.known(args[1]).is_some() && reduction(atomic).is_some() =>
+                {
+                    state.combined.insert(value);
                 }
-                Op::Texture(texture) => {
-                    state.stores |= op.has_effect();
-                    state.communicates |= texture.coherent;
-                }
-                Op::Barrier | Op::LaneBarrier => state.synchronizes = true,
                 Op::PageMiss => state.misses_pages = true,
                 _ => {}
             }
         }
+        // A loop's phi comes before what it uses.
+        let phis = function.values().filter(|&value| live[value] && function[value].op == Op::Phi);
+        phis.flat_map(|phi| function.args(phi)).for_each(|arg| _ = state.combined.remove(arg));
         state
-    }
-
-    /// The scope at which a buffer or image access must be available or visible, unless it is private.
-    pub(super) fn scope(&self, coherent: bool) -> Option<Scope> {
-        if coherent { Some(Scope::QueueFamily) } else { (self.stores && self.synchronizes).then_some(Scope::Workgroup) }
     }
 }
 
+/// The operation that joins the operands of several such atomics into one.
+fn reduction(atomic: Atomic) -> Option<Spv> {
+    Some(match atomic {
+        Atomic::Add | Atomic::Sub => Spv::GroupNonUniformIAdd,
+        Atomic::SMin => Spv::GroupNonUniformSMin,
+        Atomic::UMin => Spv::GroupNonUniformUMin,
+        Atomic::SMax => Spv::GroupNonUniformSMax,
+        Atomic::UMax => Spv::GroupNonUniformUMax,
+        Atomic::And => Spv::GroupNonUniformBitwiseAnd,
+        Atomic::Or => Spv::GroupNonUniformBitwiseOr,
+        Atomic::Xor => Spv::GroupNonUniformBitwiseXor,
+        _ => return None,
+    })
+}
+
 impl Emitter<'_> {
+    pub(super) fn memory_access(&mut self, access: Access, value: Value, slot: u32) -> Option<Emitted> {
+        match access.kind {
+            AccessKind::Load => self.access(access, value, slot),
+            _ => self.predicated(self.function.args(value)[0], slot, |emitter| emitter.access(access, value, slot)),
+        }
+    }
+
     pub(super) fn memory_operation(&mut self, op: Op, ty: Type, args: &[Value], slot: u32) -> Option<Emitted> {
         match op {
-            Op::Memory(access) if access.kind == AccessKind::Load => return self.access(access, args, slot),
-            Op::Memory(access) => return self.predicated(args[0], slot, |emitter| emitter.access(access, args, slot)),
             Op::Fetch => {
                 let (address, loaded) = (self.get(args[0], slot, Scalar::U64), self.writer.scalar(plain(ty)));
                 let pointer = self.device_pointer(address, loaded, true);
@@ -87,19 +106,21 @@ impl Emitter<'_> {
                 let latest = self.writer.make(Spv::Select, Scalar::U64, &operands);
                 self.writer.statement(Spv::Store, &[variable, latest]);
             }
-            // lavapipe takes any control barrier for one of the whole group, and its subgroups run in lockstep.
-            Op::LaneBarrier if !self.target.features.native_math => {
-                let operands =
-                    [self.writer.word(Scope::Workgroup as u32), self.semantics(MemorySemantics::WORKGROUP_MEMORY)];
-                self.writer.statement(Spv::MemoryBarrier, &operands);
-            }
-            Op::Barrier | Op::LaneBarrier => {
-                let scope = self.writer.word(if op == Op::Barrier { Scope::Workgroup } else { Scope::Subgroup } as u32);
-                let semantics = self.semantics(MemorySemantics::WORKGROUP_MEMORY);
+            Op::Barrier => {
+                let [scope, semantics] = [Scope::Workgroup as u32, self.semantics(true)].map(|it| self.writer.word(it));
                 self.writer.statement(Spv::ControlBarrier, &[scope, scope, semantics]);
             }
-            Op::Fence if self.memory.communicates && self.memory.stores => {
-                let operands = [self.writer.word(Scope::QueueFamily as u32), self.semantics(MemorySemantics::NONE)];
+            Op::LaneBarrier { all } => {
+                let [scope, semantics] = [Scope::Subgroup as u32, self.semantics(all)].map(|it| self.writer.word(it));
+                match self.target.features.subgroup_barriers {
+                    true => self.writer.statement(Spv::ControlBarrier, &[scope, scope, semantics]),
+                    false => self.writer.statement(Spv::MemoryBarrier, &[scope, semantics]),
+                }
+            }
+            Op::Fence if self.ordering.fences => {
+                let semantics =
+                    self.semantics(true) | (MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE).bits();
+                let operands = [Scope::QueueFamily as u32, semantics].map(|it| self.writer.word(it));
                 self.writer.statement(Spv::MemoryBarrier, &operands);
             }
             _ => debug_assert_eq!(op, Op::Fence, "lowering replaces the rest"),
@@ -107,14 +128,12 @@ impl Emitter<'_> {
         None
     }
 
-    /// A barrier orders buffers and images only in a program that stores to them.
-    fn semantics(&mut self, classes: MemorySemantics) -> Id {
-        let wide = if self.memory.stores {
-            MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY
-        } else {
-            MemorySemantics::NONE
-        };
-        self.writer.word((MemorySemantics::ACQUIRE_RELEASE | classes | wide).bits())
+    /// A barrier for `all` kinds of memory orders buffers and images only in a program that stores to them.
+    fn semantics(&self, all: bool) -> u32 {
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE;
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, matches!(self.target.stage, Stage::Compute(_)));
+        semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, all && self.ordering.stores);
+        semantics.bits()
     }
 
     /// A 64-bit variable that starts as zero.
@@ -202,20 +221,32 @@ impl Emitter<'_> {
         writer.op(Spv::AccessChain, pointer, &operands)
     }
 
-    /// A pointer to a dword of LDS or scratch, and whether other invocations share it.
-    fn array_pointer(&mut self, space: Space, index: Id) -> (Id, bool) {
-        let stage = self.target.stage;
-        let shared = space == Space::Lds && matches!(stage, Stage::Compute(_));
+    /// A pointer to a dword or a vector of LDS or scratch, and whether other invocations share it.
+    fn array_pointer(&mut self, access: Access, ty: Id, index: Id) -> (Id, bool) {
+        let (stage, lds) = (self.target.stage, access.space == Space::Lds);
+        let shared = lds && matches!(stage, Stage::Compute(_));
         let class = if shared { StorageClass::Workgroup } else { StorageClass::Private };
-        let bytes = if space == Space::Lds { stage.lds_bytes() } else { stage.scratch_bytes() * self.slots };
-        let variable = *self.memory.arrays[usize::from(space == Space::Lds)].get_or_insert_with(|| {
-            let ty = self.writer.array(Scalar::U32, (bytes / 4).max(1));
-            self.writer.variable(class, ty)
+        let bytes = if lds { stage.lds_bytes() } else { stage.scratch_bytes() * self.slots };
+        let components = if lds && self.memory.lds_vectors { 4 } else { 1 };
+        let variable = *self.memory.arrays[usize::from(lds)].get_or_insert_with(|| {
+            let shape = [
+                self.writer.vector(Scalar::U32, components as usize),
+                self.writer.word((bytes / 4 / components).max(1)),
+            ];
+            let array = self.writer.ty(Spv::TypeArray, &shape);
+            self.writer.variable(class, array)
         });
-        (self.writer.element(class, Scalar::U32, variable, index), shared)
+        let mut chain = SmallVec::<[Id; 3]>::from_slice(&[variable, index]);
+        if components > 1 {
+            chain[1] = self.with_word(Spv::ShiftRightLogical, index, 2);
+            chain.extend((access.bytes < 16).then(|| self.with_word(Spv::BitwiseAnd, index, 3)));
+        }
+        let pointer = self.writer.pointer(class, ty);
+        (self.writer.op(Spv::AccessChain, pointer, &chain), shared)
     }
 
-    fn access(&mut self, access: Access, args: &[Value], slot: u32) -> Option<Emitted> {
+    fn access(&mut self, access: Access, value: Value, slot: u32) -> Option<Emitted> {
+        let args = self.function.args(value);
         let loads = access.kind == AccessKind::Load;
         let (scalar, components) = match (access.bytes, access.kind) {
             (1, _) => (Scalar::U8, 1),
@@ -225,28 +256,29 @@ impl Emitter<'_> {
         };
         let ty = self.writer.vector(scalar, components.into());
         let (mut flags, mut extra) = (MemoryAccess::NONE, SmallVec::<[u32; 2]>::new());
-        let (pointer, scope) = if access.space == Space::Host {
+        let (pointer, sharing) = if access.space == Space::Host {
             if access.bytes < 4 {
                 self.writer.require(
                     [Capability::StorageBuffer8BitAccess, Capability::StorageBuffer16BitAccess]
                         [usize::from(access.bytes / 2)],
                 );
             }
-            let constant = loads && !access.coherent && (access.scalar || !self.memory.stores);
+            let constant = loads && !access.coherent && (access.scalar || !self.ordering.stores);
             let address = self.get(args[1], slot, Scalar::U64);
             flags |= MemoryAccess::ALIGNED;
             extra.push(self.function.alignment(args[1]).clamp(4, 16).min(u32::from(access.bytes).next_power_of_two()));
-            (self.device_pointer(address, ty, constant), self.memory.scope(access.coherent).filter(|_| !constant))
+            let sharing = self.ordering.sharing(self.function, value, access.coherent);
+            (self.device_pointer(address, ty, constant), if constant { Sharing::Private } else { sharing })
         } else {
             let mut index = self.get(args[1], slot, Scalar::U32);
             if access.space == Space::Scratch && slot > 0 {
                 index = self.with_word(Spv::IAdd, index, slot * self.target.stage.scratch_bytes() / 4);
             }
-            let (pointer, shared) = self.array_pointer(access.space, index);
-            (pointer, shared.then_some(Scope::Workgroup))
+            let (pointer, shared) = self.array_pointer(access, ty, index);
+            (pointer, if shared { Sharing::Within(Scope::Workgroup) } else { Sharing::Private })
         };
-        if let Some(scope) = scope {
-            flags |= MemoryAccess::NON_PRIVATE_POINTER;
+        flags.set(MemoryAccess::NON_PRIVATE_POINTER, sharing != Sharing::Private);
+        if let Sharing::Within(scope) = sharing {
             flags |= if loads { MemoryAccess::MAKE_POINTER_VISIBLE } else { MemoryAccess::MAKE_POINTER_AVAILABLE };
             flags.set(MemoryAccess::VOLATILE, loads && scope == Scope::QueueFamily);
             extra.push(self.writer.word(scope as u32));
@@ -264,6 +296,18 @@ impl Emitter<'_> {
                     bytes => self.writer.op(if bytes < 4 { Spv::UConvert } else { Spv::CompositeConstruct }, ty, &data),
                 };
                 self.writer.statement(Spv::Store, &[&[pointer, data, flags.bits()], &*extra].concat());
+                None
+            }
+            AccessKind::Atomic(atomic)
+                if let Some(op) = reduction(atomic).filter(|_| self.memory.combined.contains(&value)) =>
+            {
+                let operands = [GroupOperation::Reduce as u32, self.get(args[2], slot, scalar)];
+                let joined = self.group(op, Capability::GroupNonUniformArithmetic, ty, &operands);
+                let boolean = self.writer.scalar(Scalar::Bool);
+                let first = self.group(Spv::GroupNonUniformElect, Capability::GroupNonUniform, boolean, &[]);
+                let merge = self.writer.begin_if(first);
+                self.atomic(atomic, Type::B32, pointer, Scope::Workgroup, [joined; 2]);
+                self.writer.flow_to(merge);
                 None
             }
             AccessKind::Atomic(atomic) => {

@@ -7,6 +7,7 @@ mod arithmetic;
 mod interface;
 mod lanes;
 mod memory;
+mod ordering;
 mod slot_loops;
 mod structure;
 mod textures;
@@ -15,7 +16,7 @@ mod writer;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode, ExecutionModel, Op as Spv, StorageClass};
 
-use crate::ir::{BlockId, Function, Op, PerValue, Type, Value};
+use crate::ir::{BlockId, Function, Input, Op, PerValue, Type, Value};
 use crate::limits::{self, MAX_NODES};
 use crate::lower::Target;
 use crate::{Error, Stage};
@@ -61,6 +62,7 @@ struct Emitter<'a> {
     subgroup: Option<u32>,
     interface: interface::Variables,
     memory: memory::State,
+    ordering: ordering::Ordering,
     heaps: FxHashMap<Id, Id>,
 }
 
@@ -69,7 +71,7 @@ pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>,
     let slots = subgroup.map_or(1, |size| (function.lanes() / size).max(1));
     limits::check(function.values().count() * slots as usize, MAX_NODES, "IR nodes")?;
     let (live, structure) = (function.live(), Structure::new(function));
-    let loops = slots > 2 && !target.features.native_math && !target.stage.is_dispatched();
+    let loops = slots > 1 && !target.features.native_math;
     let mut emitter = Emitter {
         uses: loops.then(|| slot_loops::count_uses(function, &live).into()),
         function,
@@ -77,6 +79,7 @@ pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>,
         writer: Writer::new(),
         escapes: structure.escapes(function, &live),
         memory: memory::State::new(function, &live),
+        ordering: ordering::Ordering::new(function, &live, target.drains_barriers.get()),
         live,
         first_slot: function.table(None),
         emitted: Vec::new(),
@@ -111,6 +114,16 @@ fn plain(ty: Type) -> Scalar {
         Type::Bool => Scalar::Bool,
         Type::B64 => Scalar::U64,
         _ => Scalar::U32,
+    }
+}
+
+fn is_from_table(function: &Function, value: Value, depth: u32) -> bool {
+    match function.parts(value) {
+        (Op::Const(_) | Op::Input(Input::PushConstant(_)), _) => true,
+        (Op::Fetch | Op::Alu(_), args) => {
+            depth > 0 && !function[value].varying && args.iter().all(|&arg| is_from_table(function, arg, depth - 1))
+        }
+        _ => false,
     }
 }
 
@@ -183,7 +196,17 @@ impl Emitter<'_> {
             return self.block_in_loops(block, &uses);
         }
         for value in self.function.blocks[block].values() {
-            if self.live[value] && !self.function[value].op.floats() {
+            if self.live[value] && !self.function[value].op.floats() && self.first_slot[value].is_none() {
+                self.define(value);
+            }
+        }
+    }
+
+    /// Defines ahead of a loop what it reads from the tables. A driver cannot know that it may.
+    fn hoist(&mut self, blocks: &[BlockId]) {
+        let function = self.function;
+        for value in blocks.iter().flat_map(|&block| function.blocks[block].values()) {
+            if self.live[value] && is_from_table(function, value, 4) && !function[value].op.floats() {
                 self.define(value);
             }
         }
@@ -243,7 +266,7 @@ impl Emitter<'_> {
                     Scalar::F32,
                 )
             }
-            Op::Texture(texture) => return self.texture(texture, args, slot),
+            Op::Texture(texture) => return self.texture(texture, value, slot),
             Op::Output(output, component) => return self.output(output, component, args),
             Op::Demote => {
                 self.writer.require(Capability::DemoteToHelperInvocation);
@@ -252,6 +275,7 @@ impl Emitter<'_> {
                     None
                 });
             }
+            Op::Memory(access) => return self.memory_access(access, value, slot),
             _ => return self.memory_operation(op, ty, args, slot),
         })
     }

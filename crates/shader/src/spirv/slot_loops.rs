@@ -31,12 +31,17 @@ fn is_local(op: Op) -> bool {
 
 impl Emitter<'_> {
     pub(super) fn block_in_loops(&mut self, block: BlockId, uses: &PerValue<u32>) {
-        let (function, mut run) = (self.function, Vec::new());
+        let (function, mut run, mut loaded) = (self.function, Vec::new(), false);
         for value in function.blocks[block].values() {
             let (node, args) = (function[value], function.args(value));
-            if !self.live[value] || node.op.floats() {
+            if !self.live[value] || node.op.floats() || self.first_slot[value].is_some() {
                 continue;
             } else if node.varying && is_local(node.op) {
+                // Every lane's load comes before any lane's later store, as on the guest.
+                if node.op.has_effect() && node.op != Op::PageMiss && std::mem::take(&mut loaded) {
+                    self.run(&std::mem::take(&mut run), uses);
+                }
+                loaded |= matches!(node.op, Op::Memory(_) | Op::Texture(_)) && !node.op.has_effect();
                 run.push(value);
                 continue;
             }

@@ -17,6 +17,8 @@ pub(super) struct Structure {
     /// For a header, that of the next loop out.
     outer: Vec<Option<BlockId>>,
     inline: Vec<bool>,
+    /// For the header of an outermost loop, all its blocks.
+    members: Vec<Vec<BlockId>>,
     after_block: Vec<Vec<BlockId>>,
     after_loop: Vec<Vec<BlockId>>,
 }
@@ -39,6 +41,7 @@ impl Structure {
             loop_of: vec![None; count],
             outer: vec![None; count],
             inline: vec![false; count],
+            members: vec![Vec::new(); count],
             after_block: vec![Vec::new(); count],
             after_loop: vec![Vec::new(); count],
         };
@@ -47,6 +50,9 @@ impl Structure {
             .filter(|&block| function.is_loop_header(block))
             .for_each(|header| structure.find_loop(function, header));
         for block in 1..count {
+            if let Some(header) = structure.loops(block).last() {
+                structure.members[header].push(block);
+            }
             let dominator = function.dominators.parent(block);
             let left = structure.loops(dominator).take_while(|&header| !structure.contains(header, block)).last();
             match (left, function.blocks[block].predecessors.iter().filter(|&&from| from < block).count()) {
@@ -159,6 +165,7 @@ impl Walk<'_, '_> {
     }
 
     fn repeat(&mut self, header: BlockId, depth: usize) -> Result<Pending, Error> {
+        self.emitter.hoist(&self.structure.members[header]);
         let writer = &mut self.emitter.writer;
         let [top, body, latch, merge] = [(); 4].map(|()| writer.id());
         writer.flow_to(top);

@@ -4,6 +4,7 @@ use setebos_rdna2::micro::{Lod, image_arg as arg};
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, Scope, StorageClass};
 
+use super::ordering::Sharing;
 use super::{Emitted, Emitter, Id, Scalar};
 use crate::ir::{Texture, TextureKind, Type, Value};
 use crate::layout::{SAMPLED_IMAGES, SAMPLERS, STORAGE_IMAGES};
@@ -23,15 +24,18 @@ struct Site<'a, 'e> {
     texture: Texture,
     args: &'a [Value],
     slot: u32,
+    sharing: Sharing,
     /// The optional operands so far. They must be added in the order of their bits.
     mask: ImageOperands,
     optional: SmallVec<[Id; 4]>,
 }
 
 impl Emitter<'_> {
-    pub(super) fn texture(&mut self, texture: Texture, args: &[Value], slot: u32) -> Option<Emitted> {
+    pub(super) fn texture(&mut self, texture: Texture, value: Value, slot: u32) -> Option<Emitted> {
+        let (args, sharing) =
+            (self.function.args(value), self.ordering.sharing(self.function, value, texture.coherent));
         let emit = |emitter: &mut Self| {
-            Site { emitter, texture, args, slot, mask: ImageOperands::NONE, optional: SmallVec::new() }.emit()
+            Site { emitter, texture, args, slot, sharing, mask: ImageOperands::NONE, optional: SmallVec::new() }.emit()
         };
         // Reads run in every lane: derivatives need that, and an idle lane's coordinates can do no harm.
         match texture.kind {
@@ -184,14 +188,17 @@ impl Site<'_, '_> {
             let level = self.scalar(arg::LOD, Scalar::I32);
             self.add(ImageOperands::LOD, &[level]);
         }
-        if let Some(scope) = self.emitter.memory.scope(self.texture.coherent).filter(|_| storage) {
+        if storage && self.sharing != Sharing::Private {
+            self.add(ImageOperands::NON_PRIVATE_TEXEL, &[]);
+        }
+        if let (true, Sharing::Within(scope)) = (storage, self.sharing) {
             let scope = self.emitter.writer.word(scope as u32);
             let order = if kind == TextureKind::Load {
                 ImageOperands::MAKE_TEXEL_VISIBLE
             } else {
                 ImageOperands::MAKE_TEXEL_AVAILABLE
             };
-            self.add(order | ImageOperands::NON_PRIVATE_TEXEL, &[scope]);
+            self.add(order, &[scope]);
         }
         if kind == TextureKind::Load {
             return self.finish(

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use setebos_shader::WaveSize;
 
 use crate::machine::{Backend, Kernel, assert_results};
-use crate::tools::{assemble, bytes, pipe, words};
+use crate::tools::{self, assemble, bytes, pipe, words};
 
 const PROGRAMS: usize = 6;
 const THREADS: u32 = 80;
@@ -91,7 +91,7 @@ fn inputs() -> Vec<u32> {
     (0..3 * THREADS * GROUPS).map(|_| rng.u32(..) >> (rng.u32(..4) * 8 % 24)).collect()
 }
 
-const ENTRY: &str = "declare void @run(ptr addrspace(1), i32, i32)
+const ENTRY: &str = "
 define amdgpu_cs void @main(<4 x i32> inreg %buffer, ptr addrspace(1) inreg %memory, i32 inreg %group, i32 %thread) {
   call void @run(ptr addrspace(1) %memory, i32 %group, i32 %thread)
   ret void
@@ -112,19 +112,8 @@ fn compile(source: String, wave: WaveSize) -> Compiled {
     clang(&["-mf16c", "-xc", "-", "-lm", "-onative"], &main);
     let expected = words(&pipe(&mut Command::new(folder.path().join("native")), &bytes(&inputs())).unwrap());
 
-    let width = if wave == WaveSize::Wave64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
-    let target = ["--target=amdgcn--", "-mcpu=gfx1013", "-nogpulib", "-O2", width];
-    clang(
-        &[&target[..], &["-DGLOBAL=__attribute__((address_space(1)))", "-c", "-emit-llvm", "-xc", "-", "-ogpu.bc"]]
-            .concat(),
-        &source,
-    );
-    let link = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", "gpu.bc", "-S", "-xir", "-", "-o-"];
-    let text = String::from_utf8(clang(&[&target[..], &link].concat(), ENTRY)).unwrap();
-    let lines = text.lines().map(|line| line.split(';').next().unwrap().trim().to_owned());
-    let assembly = lines
-        .filter(|line| line.starts_with(".LBB") || !line.is_empty() && !line.starts_with('.') && line != "main:")
-        .collect();
+    let options = ["-ffp-contract=off", "-fno-math-errno", "-DGLOBAL=__attribute__((address_space(1)))"];
+    let assembly = tools::compile(&source, ENTRY, wave, &options);
     Compiled { source, wave, assembly, expected }
 }
 

@@ -5,7 +5,7 @@ use setebos_rdna2::opcode::{ImageForm, Meaning, ScalarMemory, VectorForm};
 use setebos_rdna2::{Control, Opcode, decode};
 use setebos_shader::{Error, Features, Module, Program, Stage, WavePath, WaveSize, limits};
 
-use crate::tools::{assemble, validate};
+use crate::tools::{self, assemble, validate};
 
 const WAVE: WaveSize = WaveSize::Wave32;
 const END: u32 = 0xbf81_0000;
@@ -27,11 +27,7 @@ fn pixel(text: &str) -> Module {
 
 /// The operands of each instruction with an opcode.
 fn instructions(module: &Module, op: spirv::Op) -> Vec<&[u32]> {
-    let starts = std::iter::successors(Some(5), |&at| {
-        Some(at + (module.words[at] >> 16) as usize).filter(|&next| next < module.words.len())
-    });
-    let matching = starts.filter(|&at| module.words[at] & 0xffff == op as u32);
-    matching.map(|at| &module.words[at + 1..at + (module.words[at] >> 16) as usize]).collect()
+    tools::instructions(module).filter(|&(code, _)| code == op as u32).map(|(_, operands)| operands).collect()
 }
 
 /// The scopes and semantics of each barrier.
@@ -56,7 +52,9 @@ fn a_barrier_orders_buffers_and_images_where_they_are_stored_to() {
     let flagged = |op, at: usize, flags| {
         instructions(&module, op).iter().filter(|operands| operands.get(at) == Some(&flags)).count()
     };
-    assert_eq!((flagged(spirv::Op::Store, 2, 0x2a), flagged(spirv::Op::Load, 3, 0x32)), (2, 1));
+    assert_eq!((flagged(spirv::Op::Store, 2, 0x2a), flagged(spirv::Op::Load, 3, 0x32)), (1, 1));
+    // No barrier follows the last store, so it need not be made available.
+    assert_eq!(flagged(spirv::Op::Store, 2, 0x22), 1);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Case {
             ScalarForm::Jump | ScalarForm::Branch | ScalarForm::Call => 1,
             ScalarForm::GetRegister => 1 | 4 << 6 | 5 << 11,
             ScalarForm::SetRegister { .. } => 20 | 3 << 6 | 9 << 11,
-            ScalarForm::SetMode => [0, 15][usize::from(self.opcode.name.contains("denorm"))],
+            ScalarForm::SetMode(first) => [0, 15][usize::from(first / 4)],
             _ => rng.u32(..0x1_0000),
         };
         self.words = vec![match self.opcode.family {

@@ -48,3 +48,30 @@ pub fn assemble(text: &str, wave: WaveSize) -> Vec<u32> {
 pub fn validate(module: &Module) -> Result<(), String> {
     pipe(Command::new("spirv-val").args(["--target-env", "vulkan1.3", "-"]), &bytes(&module.words)).map(drop)
 }
+
+/// The opcode and operands of each instruction.
+pub fn instructions(module: &Module) -> impl Iterator<Item = (u32, &[u32])> {
+    let mut rest = &module.words[5..];
+    std::iter::from_fn(move || {
+        let words = rest.split_off(..(rest.first()? >> 16) as usize)?;
+        Some((words[0] & 0xffff, &words[1..]))
+    })
+}
+
+/// Compiles C for gfx1013, and gives its instructions and labels. `entry` is the LLVM IR of `main`, into which all the
+/// rest must be inlined.
+pub fn compile(source: &str, entry: &str, wave: WaveSize, options: &[&str]) -> Vec<String> {
+    let clang = |arguments: &[&str], input: &str| {
+        let width = if wave == WaveSize::Wave64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
+        let mut clang = Command::new("clang-19");
+        clang.args(["--target=amdgcn--", "-mcpu=gfx1013", "-nogpulib", "-O2", "-w", "-S", "-o-", width]);
+        let output = pipe(clang.args(options).args(arguments), input.as_bytes());
+        String::from_utf8(output.unwrap_or_else(|error| panic!("{error}\n{source}"))).unwrap()
+    };
+    let functions = clang(&["-emit-llvm", "-xc", "-"], source).replace("define dso_local", "define internal");
+    let text = clang(&["-xir", "-"], &(functions + entry));
+    let lines = text.lines().map(|line| line.split(';').next().unwrap().trim().to_owned());
+    lines
+        .filter(|line| line.starts_with(".LBB") || !line.is_empty() && !line.starts_with('.') && line != "main:")
+        .collect()
+}

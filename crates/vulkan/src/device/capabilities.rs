@@ -240,6 +240,7 @@ fn shader_features(
         float64: core.v10.shader_float64 == vk::TRUE,
         int64_atomics: core.v12.shader_buffer_int64_atomics == vk::TRUE,
         native_math: properties.device_type != vk::PhysicalDeviceType::CPU,
+        subgroup_barriers: properties.device_type != vk::PhysicalDeviceType::CPU,
         min_lod: core.v10.shader_resource_min_lod == vk::TRUE,
         stencil_export: extensions.shader_stencil_export,
         float_controls: [
