@@ -31,7 +31,9 @@ pub struct Options {
     pub frame_hashes: Option<PathBuf>,
     /// Writes a PNG of each flip in this folder.
     pub dump_frames: Option<PathBuf>,
-    /// Writes the mix here, as a WAV file.
+    /// Writes a frame here as a GPU job. Frames count from 0.
+pub capture: Option<(PathBuf, u64)>,
+/// Writes the mix here, as a WAV file.
     pub audio_out: Option<PathBuf>,
     /// Plays the pads from this recording.
     pub input: Option<PathBuf>,

@@ -21,9 +21,10 @@ pub mod state;
 pub use error::{Error, StreamError};
 pub use interpreter::Interpreter;
 pub use listing::list_packets;
-pub use processor::{MAX_NESTING, QueueId};
+pub use processor::{MAX_NESTING, QueueId, SavedTarget, Snapshot};
 pub use renderer::{
-    Counters, Dispatch, DispatchSize, Draw, DrawArguments, IndexBuffer, IndirectDraws, Place, Renderer, Task,
+    BACK_ENDS, Counters, Dispatch, DispatchSize, Draw, DrawArguments, IndexBuffer, IndirectDraws, Place, Renderer,
+    Task, sample_reports,
 };
 pub use scan_out::{Encoding, Flip, Listener, Picture, ScanOut};
 pub use scheduler::Gpu;

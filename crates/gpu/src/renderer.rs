@@ -2,13 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use setebos_abi::GuestAddr;
 use setebos_memory::{BackingAddr, Region};
 use setebos_shader::IndirectUserData;
 
 use crate::registers::Registers;
-use crate::{Error, Picture, ScanOut};
+use crate::{Error, Picture, ScanOut, Snapshot};
+
+/// The number of render back ends, each of which reports its own count of samples.
+pub const BACK_ENDS: usize = 16;
+
+/// What each back end reports for a count of samples, and at which offset. The top bit marks a report as written.
+/// Some titles read one report and scale it, so the samples are shared out evenly.
+pub fn sample_reports(samples: u64) -> [(u64, u64); BACK_ENDS] {
+    let count = BACK_ENDS as u64;
+    std::array::from_fn(|index| (16 * index as u64, 1 << 63 | ((samples + count - 1 - index as u64) / count)))
+}
 
 /// Work to do once the GPU has finished what came before.
 pub type Task = Box<dyn FnOnce() + Send>;
@@ -50,6 +61,19 @@ pub trait Renderer: Send {
 
     /// The number of samples that have passed the depth test while counting was on.
     fn samples_passed(&mut self) -> Result<u64, Error>;
+
+    /// Writes the [`sample_reports`] for the work so far.
+    fn report_samples(&mut self, address: GuestAddr) -> Result<(), Error> {
+        let reports = sample_reports(self.samples_passed()?);
+        reports
+            .into_iter()
+            .try_for_each(|(offset, report)| self.write(Place::Memory(address + offset), &report.to_le_bytes()))
+    }
+
+    /// Puts every newest byte in guest memory, and from then on tells `snapshot` of each range before using it.
+    fn watch(&mut self, _snapshot: Option<Arc<Snapshot>>) -> Result<(), Error> {
+        Err(Error::Unsupported("a capture on this back end"))
+    }
 
     /// Takes the picture in a display buffer. It is ready once the work so far is finished.
     fn scan_out(&mut self, buffer: &ScanOut) -> Result<Box<dyn Picture>, Error>;

@@ -3,6 +3,7 @@
 use setebos_abi::GuestAddr;
 use setebos_tiling::{Components, Surface};
 
+use crate::job::Job;
 use crate::{Error, QueueId, StreamError};
 
 /// A buffer that the display reads.
@@ -66,6 +67,14 @@ pub trait Listener: Send + Sync {
 
     /// The work before a flip is finished.
     fn flip_ready(&self, _flip: Flip, _picture: Option<Box<dyn Picture>>) {}
+
+    /// The frame to capture, counting flips from 0. It is asked once, when the GPU starts.
+    fn frame_to_capture(&self) -> Option<u64> {
+        None
+    }
+
+    /// That frame has reached its flip.
+    fn captured(&self, _job: Result<Job, Error>) {}
 
     /// A packet failed. The queue goes on after a failed draw or dispatch, and otherwise drops the rest of the submit.
     fn error(&self, error: StreamError);

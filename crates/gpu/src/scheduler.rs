@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use setebos_abi::GuestAddr;
 use setebos_memory::{AddressSpace, BackingAddr, Observer, Region};
 
-use crate::processor::{Engine, Queue, Stop, Work};
+use crate::processor::{Breakpoint, Engine, Queue, SavedTarget, Stop, Work};
 use crate::registers::Register;
 use crate::{Error, Flip, Listener, QueueId, Renderer, StreamError};
 
@@ -41,11 +41,8 @@ impl Gpu {
         listener: Arc<dyn Listener>,
     ) -> std::io::Result<Arc<Self>> {
         let (messages, inbox) = mpsc::channel();
-        let scheduler = Scheduler {
-            engine: Engine { renderer, listener, started: Instant::now() },
-            queues: Vec::new(),
-            busy: Duration::ZERO,
-        };
+        let scheduler =
+            Scheduler { engine: Engine::new(space, renderer, listener), queues: Vec::new(), busy: Duration::ZERO };
         // Drivers compile shaders on this stack.
         let builder = thread::Builder::new().name("gpu commands".to_owned()).stack_size(64 << 20);
         let gpu = Arc::new(Self { messages, thread: Some(builder.spawn(move || scheduler.serve(&inbox))?) });
@@ -89,8 +86,19 @@ impl Gpu {
         self.call(|scheduler| {
             let drained = scheduler.drain();
             scheduler.queues.clear();
+            scheduler.engine.breakpoint = Breakpoint::Unset;
             scheduler.engine.renderer.reset().and(drained)
         })?
+    }
+
+    /// Stops all queues after this many draws and one more, until the next [`reset`](Self::reset). The receiver gets
+    /// that draw's targets.
+    pub fn stop_at_draw(&self, earlier: u64) -> Receiver<Result<Vec<SavedTarget>, Error>> {
+        let (sender, targets) = mpsc::channel();
+        self.send(Message::Call(Box::new(move |scheduler| {
+            scheduler.engine.breakpoint = Breakpoint::After(earlier, sender)
+        })));
+        targets
     }
 
     /// How long the command processor has spent on packets and on submitting their work, stalls included.
@@ -159,6 +167,7 @@ struct Scheduler {
 
 impl Scheduler {
     fn serve(mut self, inbox: &Receiver<Message>) {
+        self.engine.begin_frame();
         loop {
             let message = match inbox.try_recv() {
                 Ok(message) => Some(message),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use setebos_abi::GuestAddr;
 use setebos_gpu::registers::*;
-use setebos_gpu::{Counters, Dispatch, Draw, Picture, Place, Renderer, ScanOut, Task};
+use setebos_gpu::{Counters, Dispatch, Draw, Picture, Place, Renderer, ScanOut, Snapshot, Task};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
 use crate::device::Device;
@@ -94,6 +94,15 @@ impl Renderer for VulkanRenderer {
         self.resources.recorder.samples_passed()
     }
 
+    fn report_samples(&mut self, address: GuestAddr) -> Result<()> {
+        self.resources.report_samples(address)
+    }
+
+    fn watch(&mut self, snapshot: Option<Arc<Snapshot>>) -> Result<()> {
+        self.forget_code();
+        self.resources.watch(snapshot)
+    }
+
     fn scan_out(&mut self, buffer: &ScanOut) -> Result<Box<dyn Picture>> {
         self.display.take_picture(&mut self.resources, buffer)
     }
@@ -128,6 +137,8 @@ impl Renderer for VulkanRenderer {
     }
 
     fn counters(&self) -> Counters {
-        self.resources.recorder.stats.counters()
+        let mut counters = self.resources.recorder.stats.counters();
+        counters.insert("completion_ns".to_owned(), self.resources.recorder.completion_time().as_nanos() as u64);
+        counters
     }
 }

@@ -7,11 +7,9 @@ use zerocopy::IntoBytes;
 
 use super::{Engine, Flow, State};
 use crate::pm4::{Comparison, Condition, Destination, Predication, Release, Source};
-use crate::{Error, Place, flag};
+use crate::{BACK_ENDS, Error, Place, flag};
 
-/// The number of render back ends, each of which reports its own count of samples.
-const BACK_ENDS: usize = 16;
-/// The bit that marks such a count as written.
+/// The bit that marks a back end's count of samples as written.
 const COUNT_VALID: u64 = 1 << 63;
 /// The bit of a context id that sends an interrupt to the display rather than to the title.
 const DISPLAY_CONTEXT_BIT: u32 = 27;
@@ -76,14 +74,7 @@ impl Engine {
     pub(super) fn event(&mut self, event: u8, address: Option<GuestAddr>) -> Result<(), Error> {
         self.renderer.barrier();
         match (event, address) {
-            (ZPASS_DONE | PIXEL_PIPE_STAT_DUMP, Some(address)) => {
-                // Some titles read one back end's count and scale it, so the samples are shared out evenly.
-                let (samples, back_ends) = (self.renderer.samples_passed()?, BACK_ENDS as u64);
-                (0..back_ends).try_for_each(|index| {
-                    let share = (samples + back_ends - 1 - index) / back_ends;
-                    self.renderer.write(Place::Memory(address + index * 16), (share | COUNT_VALID).as_bytes())
-                })
-            }
+            (ZPASS_DONE | PIXEL_PIPE_STAT_DUMP, Some(address)) => self.renderer.report_samples(address),
             (SAMPLE_PIPELINESTAT, Some(address)) => {
                 self.renderer.warn("pipeline statistics read as zero");
                 self.renderer.write(Place::Memory(address), [0_u64; 11].as_bytes())

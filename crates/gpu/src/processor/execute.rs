@@ -143,7 +143,7 @@ impl State {
             self.saved_context = Some(self.registers.context().into());
         }
         match command {
-            0 | 3 => self.registers.clear_context(),
+            0 | 3 => self.registers.clear_state(),
             1 => {}
             2 => self
                 .registers
@@ -178,6 +178,8 @@ impl State {
         if self.id != QueueId::Graphics {
             return Err(Error::Malformed("only the graphics queue can draw"));
         }
-        engine.renderer.draw(&mut self.registers, &Draw { indices, arguments })
+        let outcome = engine.renderer.draw(&mut self.registers, &Draw { indices, arguments });
+        engine.pass_draw(&self.registers);
+        outcome
     }
 }

@@ -1,5 +1,7 @@
 //! The command processor: walks a queue's buffers and carries out their packets.
 
+mod breakpoint;
+mod capture;
 mod control;
 mod execute;
 mod fetch;
@@ -11,7 +13,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use setebos_abi::GuestAddr;
+use setebos_memory::AddressSpace;
 
+pub(crate) use self::breakpoint::Breakpoint;
+pub use self::breakpoint::SavedTarget;
+pub use self::capture::Snapshot;
+use self::capture::{Capture, Entry};
 use self::fetch::{Cursor, Prefetch};
 use crate::pm4::{self, Header, IndirectBuffer, Packet};
 use crate::registers::{GE_MULTI_PRIM_IB_RESET_EN, Register, Registers};
@@ -51,7 +58,12 @@ pub(crate) enum Work {
 pub(crate) struct Engine {
     pub renderer: Box<dyn Renderer>,
     pub listener: Arc<dyn Listener>,
-    pub started: Instant,
+    pub breakpoint: Breakpoint,
+    space: &'static AddressSpace,
+    started: Instant,
+    /// How many flips are still to come before the frame that is captured.
+    until_capture: Option<u64>,
+    capture: Option<Capture>,
 }
 
 /// Why a queue stopped running.
@@ -127,6 +139,9 @@ impl Queue {
 
     /// Runs at most `budget` packets of one submit.
     pub fn run(&mut self, engine: &mut Engine, budget: u32) -> Stop {
+        if matches!(engine.breakpoint, Breakpoint::Reached) {
+            (self.stack, self.ring, self.parked) = Default::default();
+        }
         if self.stack.is_empty() && self.ring.is_empty() {
             return Stop::Empty;
         }
@@ -159,7 +174,7 @@ impl Queue {
 
     fn try_run(&mut self, engine: &mut Engine, budget: u32) -> Result<Stop, Error> {
         if self.stack.is_empty() {
-            engine.renderer.resume()?;
+            engine.resume()?;
             match self.ring.pop_front() {
                 Some(Work::Commands { address, dwords }) => {
                     self.buffers_entered = 0;
@@ -186,9 +201,12 @@ impl Queue {
                 return Ok(if unchanged { Stop::Waiting } else { Stop::Progressed });
             }
             if self.parked.take().is_some() {
-                engine.renderer.resume()?;
+                engine.resume()?;
             }
             self.advance(dwords, flow)?;
+            if matches!(engine.breakpoint, Breakpoint::Reached) {
+                break;
+            }
         }
         Ok(Stop::Progressed)
     }
@@ -202,7 +220,14 @@ impl Queue {
         }
         let packet = pm4::decode(header, &words[1..])?;
         let (independent, may_change_commands) = (is_independent(&packet), may_change_commands(&packet));
-        let flow = match self.state.execute(engine, packet, cursor.address()) {
+        engine.capture.iter_mut().for_each(|capture| capture.enter(&self.state));
+        let outcome = self.state.execute(engine, packet, cursor.address());
+        if let Some(capture) = &mut engine.capture
+            && !matches!(outcome, Ok(Flow::Park(_)))
+        {
+            capture.record(Entry::of(&packet), words);
+        }
+        let flow = match outcome {
             Err(cause) if independent && !matches!(cause, Error::Device(_)) => {
                 engine.renderer.warn("a draw or dispatch failed and was left out");
                 engine.listener.error(self.locate(cause));
@@ -263,9 +288,27 @@ fn may_change_commands(packet: &Packet<'_>) -> bool {
 }
 
 impl Engine {
+    pub fn new(space: &'static AddressSpace, renderer: Box<dyn Renderer>, listener: Arc<dyn Listener>) -> Self {
+        let (started, until_capture) = (Instant::now(), listener.frame_to_capture());
+        Self { renderer, listener, breakpoint: Breakpoint::Unset, space, started, until_capture, capture: None }
+    }
+
+    /// Takes note of what the CPU has written.
+    fn resume(&mut self) -> Result<(), Error> {
+        if let Some(capture) = &mut self.capture {
+            // The stream's own writes must land first, or they would be taken for the CPU's later on.
+            self.renderer.finish()?;
+            capture.resume();
+        }
+        self.renderer.resume()
+    }
+
     /// Takes the picture of a flip, and passes it on when the work before it is finished.
     fn flip(&mut self, flip: Flip) -> Result<(), Error> {
-        let picture = self.listener.flip_reached(flip).map(|buffer| self.renderer.scan_out(&buffer)).transpose();
+        let buffer = self.listener.flip_reached(flip);
+        let picture = buffer.map(|buffer| self.renderer.scan_out(&buffer)).transpose();
+        self.end_frame(buffer);
+        self.begin_frame();
         // Even with no picture the flip must be reported, or the title would wait for it for ever.
         let (picture, outcome) = picture.map_or_else(|error| (None, Err(error)), |picture| (picture, Ok(())));
         let listener = Arc::clone(&self.listener);

@@ -180,8 +180,16 @@ impl Registers {
         self.dirty = Dirty::all();
     }
 
-    /// Gives the context registers the values that `CLEAR_STATE` does.
-    pub(crate) fn clear_context(&mut self) {
+    /// Gives the context registers the values that `CLEAR_STATE` does. Drivers leave out writes of these.
+    pub(crate) fn clear_state(&mut self) {
+        self.clear_context();
+        let values =
+            [(SPI_PS_IN_CONTROL, 2), (CB_TARGET_MASK, u32::MAX), (CB_SHADER_MASK, u32::MAX), (PA_SU_VTX_CNTL, 5)];
+        values.into_iter().for_each(|(register, value)| self.values[register.0 as usize] = value);
+    }
+
+    /// Zeroes the context registers, and opens the scissors and masks.
+    fn clear_context(&mut self) {
         self.restore_context(&[0; CONTEXT_REGISTERS]);
         let mut set = |register: Register, value: u32| self.values[register.0 as usize] = value;
         let (no_offset, corner) = (0x8000_0000, 0x4000_4000);

@@ -68,6 +68,12 @@ pub struct RunOptions {
     /// Write a PNG of each flip
     #[arg(long, value_name = "DIR")]
     dump_frames: Option<PathBuf>,
+    /// Write a frame as a job that `setebos gpu run` replays
+    #[arg(long, value_name = "FILE.json")]
+    capture: Option<PathBuf>,
+    /// The frame to capture, from 0
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "capture")]
+    capture_frame: u64,
     /// Write the sound
     #[arg(long, value_name = "FILE.wav")]
     audio_out: Option<PathBuf>,
@@ -126,6 +132,7 @@ impl RunOptions {
             sharp: self.sharp,
             frame_hashes: self.frame_hashes,
             dump_frames: self.dump_frames,
+            capture: self.capture.map(|path| (path, self.capture_frame)),
             audio_out: self.audio_out,
             input: self.input,
             record_input: self.record_input,

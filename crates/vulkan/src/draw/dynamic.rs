@@ -142,7 +142,13 @@ impl Drawing {
             self.record_depth_stencil(recorder, commands);
         }
         if changed.contains(Dirty::BLEND) {
-            let swizzle = self.targets.colors.iter().flatten().next().map_or([0, 1, 2, 3], |color| color.swizzle);
+            let swizzle = self
+                .targets
+                .colors
+                .iter()
+                .flatten()
+                .find(|color| color.swizzle != [3; 4])
+                .map_or([0, 1, 2, 3], |color| color.swizzle);
             let constants = swizzle.map(|channel| self.state.blending.constant[usize::from(channel)]);
             // SAFETY: the buffer is recording.
             unsafe { recorder.device.cmd_set_blend_constants(commands, &constants) };

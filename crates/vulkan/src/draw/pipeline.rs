@@ -91,6 +91,8 @@ fn adapt(mut blend: Blend, bound: &BoundColor, opaque: bool) -> Blend {
         TargetAlpha if alpha_only => TargetColor,
         InverseTargetAlpha if alpha_only => InverseTargetColor,
         SourceAlphaSaturate if alpha_only => One,
+        ConstantColor if alpha_only => ConstantAlpha,
+        InverseConstantColor if alpha_only => InverseConstantAlpha,
         TargetAlpha if opaque => One,
         InverseTargetAlpha | SourceAlphaSaturate if opaque => Zero,
         other => other,

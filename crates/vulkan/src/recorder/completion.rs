@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use ash::vk;
+use parking_lot::Mutex;
 use setebos_gpu::Task;
 
 use super::Serial;
@@ -40,22 +42,30 @@ impl Timeline {
 pub(super) struct Completion {
     batches: Option<Sender<(Serial, Vec<Task>)>>,
     thread: Option<JoinHandle<()>>,
+    /// How long its tasks have taken.
+    pub busy: Arc<Mutex<Duration>>,
 }
 
 impl Completion {
     pub fn start(timeline: Arc<Timeline>) -> Result<Self> {
         let (batches, inbox) = mpsc::channel::<(Serial, Vec<Task>)>();
+        let busy = Arc::<Mutex<Duration>>::default();
+        let spent = Arc::clone(&busy);
         let serve = move || {
             for (serial, tasks) in inbox {
                 // Work that a lost device never did is never reported as done.
                 match timeline.wait(serial) {
-                    Ok(()) => tasks.into_iter().for_each(|task| task()),
+                    Ok(()) => {
+                        let start = Instant::now();
+                        tasks.into_iter().for_each(|task| task());
+                        *spent.lock() += start.elapsed();
+                    }
                     Err(error) => tracing::error!("{}", timeline.device.history.explain(error)),
                 }
             }
         };
         let thread = thread::Builder::new().name("gpu completion".to_owned()).spawn(serve).doing("start a thread")?;
-        Ok(Self { batches: Some(batches), thread: Some(thread) })
+        Ok(Self { batches: Some(batches), thread: Some(thread), busy })
     }
 
     /// Runs `tasks` once the batch `serial` is finished.

@@ -7,6 +7,7 @@ mod commands;
 mod completion;
 mod heap;
 mod pass;
+mod queries;
 mod stream;
 
 use std::any::Any;
@@ -21,7 +22,7 @@ pub(crate) use self::commands::full_barrier;
 use self::completion::{Completion, Timeline};
 pub(crate) use self::heap::{Heap, Slot};
 pub(crate) use self::pass::Attachments;
-use self::pass::Queries;
+use self::queries::Queries;
 use self::stream::Stream;
 use crate::Result;
 use crate::device::{Buffer, Context, Device, Location, Owned};
@@ -129,6 +130,11 @@ impl Recorder {
             completion: Completion::start(Arc::clone(&timeline))?,
             timeline,
         })
+    }
+
+    /// How long the tasks of finished batches have taken.
+    pub fn completion_time(&self) -> std::time::Duration {
+        *self.completion.busy.lock()
     }
 
     /// The batch that is being recorded.

@@ -148,6 +148,7 @@ impl Resources {
     /// A copy of guest memory for this batch, at an address that is `phase` more than a multiple of 16.
     #[inline]
     pub(super) fn snapshot(&mut self, span: &Span, phase: u64) -> Result<Slice> {
+        self.await_reports(span)?;
         let size = span.end - span.start;
         let (slice, room) = self.recorder.allocate(size + SLACK, phase)?;
         self.pending.read(span, &mut room[..size as usize]);

@@ -25,7 +25,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use setebos_abi::PAGE_SIZE;
-use setebos_gpu::Error;
+use setebos_gpu::{Error, Snapshot};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
 use self::binder::Uses;
@@ -228,6 +228,19 @@ impl Resources {
         // An image knows its memory by the mapping, while direct memory itself stays, and its buffers with it.
         self.drop_images_in(&span)?;
         self.pages.forget(&mut self.recorder, region.start..region.end)
+    }
+
+    /// Tells a snapshot of every range that is used from now on, or stops.
+    pub fn watch(&mut self, snapshot: Option<Arc<Snapshot>>) -> Result<()> {
+        if snapshot.is_some() {
+            let owned: Vec<Span> = self.owners.iter().map(|(span, _)| span).collect();
+            owned.iter().try_for_each(|span| self.read_back(span))?;
+            // An image would be used without its address being looked up.
+            self.drop_images_in(&(BackingAddr(0)..BackingAddr::END))?;
+            self.recorder.finish()?;
+        }
+        self.translator.snapshot = snapshot;
+        Ok(())
     }
 
     /// Drops everything.

@@ -18,6 +18,9 @@ pub(super) struct PendingWrites {
     queue: Arc<Mutex<VecDeque<Write>>>,
     /// At least the ranges in the queue, so that most reads need not lock it.
     ranges: RangeSet<BackingAddr>,
+    /// At least the ranges of writes whose bytes only the GPU knows yet. Each such write holds a clone of `awaited`.
+    pub unknown: RangeSet<BackingAddr>,
+    awaited: Arc<()>,
 }
 
 /// Writes guest memory, unseen by tracking.
@@ -26,15 +29,48 @@ pub(super) fn poke(space: &AddressSpace, start: BackingAddr, bytes: &[u8]) {
     unsafe { space.backing(&(start..start + bytes.len() as u64)).cast::<u8>().copy_from(bytes.as_ptr(), bytes.len()) }
 }
 
+/// One thread cannot fill the bus to the device, so several share a copy in parts of at least this size.
+const PARALLEL_BYTES: usize = 4 << 20;
+const MAX_THREADS: usize = 8;
+
 #[inline]
 fn peek(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
+    if bytes.len() < 2 * PARALLEL_BYTES {
+        peek_part(space, start, bytes)
+    } else {
+        peek_in_parallel(space, start, bytes)
+    }
+}
+
+#[cold]
+fn peek_in_parallel(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
+    let threads =
+        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(bytes.len() / PARALLEL_BYTES);
+    let parts = Mutex::new(bytes.chunks_mut(PARALLEL_BYTES / 4).zip((0..).step_by(PARALLEL_BYTES / 4)));
+    let next = || parts.lock().next();
+    let work = || std::iter::from_fn(next).for_each(|(part, offset)| peek_part(space, start + offset, part));
+    std::thread::scope(|scope| {
+        // A thread that cannot be had leaves its share to the others.
+        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+}
+
+#[inline]
+fn peek_part(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
     // SAFETY: as in `poke`. The guest may write meanwhile, and then any mixture of bytes is what the GPU would see.
     unsafe { space.backing(&(start..start + bytes.len() as u64)).cast::<u8>().copy_to(bytes.as_mut_ptr(), bytes.len()) }
 }
 
 impl PendingWrites {
     pub fn new(space: &'static AddressSpace) -> Self {
-        Self { space, queue: Arc::default(), ranges: RangeSet::default() }
+        Self {
+            space,
+            queue: Arc::default(),
+            ranges: RangeSet::default(),
+            unknown: RangeSet::default(),
+            awaited: Arc::default(),
+        }
     }
 
     /// Queues a write, and returns the task that carries it out. These tasks must run in order.
@@ -50,14 +86,23 @@ impl PendingWrites {
         })
     }
 
+    /// Notes that a task will write some ranges. It must drop the token once it has.
+    pub fn expect(&mut self, spans: &[Span]) -> Arc<()> {
+        spans.iter().for_each(|span| self.unknown.insert(span.clone(), ()));
+        Arc::clone(&self.awaited)
+    }
+
     /// Whether a write to this range may be waiting.
     #[inline]
     pub fn overlaps(&self, span: &Span) -> bool {
-        self.ranges.overlaps(span)
+        self.ranges.overlaps(span) || self.unknown.overlaps(span)
     }
 
     /// Forgets the writes that have been carried out.
     pub fn prune(&mut self) {
+        if Arc::get_mut(&mut self.awaited).is_some() {
+            self.unknown.clear();
+        }
         self.ranges.clear();
         self.queue.lock().iter().for_each(|(span, _)| self.ranges.insert(span.clone(), ()));
     }

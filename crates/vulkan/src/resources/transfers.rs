@@ -1,7 +1,7 @@
 //! The command processor's reads, writes, copies and fills.
 
 use setebos_abi::GuestAddr;
-use setebos_gpu::{Error, Place};
+use setebos_gpu::{BACK_ENDS, Error, Place, sample_reports};
 
 use super::{Resources, Span};
 use crate::Result;
@@ -37,7 +37,39 @@ impl Resources {
             // What lies near is likely to be read next.
             self.read_back(&super::whole_pages(span))?;
         }
+        self.await_reports(span)?;
         self.pending.read(span, bytes);
+        Ok(())
+    }
+
+    /// Waits for the GPU if a range is still to receive counts of samples. That starts a new batch.
+    #[inline]
+    pub(super) fn await_reports(&mut self, span: &Span) -> Result<()> {
+        if self.pending.unknown.overlaps(span) {
+            self.recorder.stats.stalls += 1;
+            self.recorder.finish()?;
+            self.pending.prune();
+        }
+        Ok(())
+    }
+
+    /// Writes the counts of samples once they are known, without waiting for them.
+    pub fn report_samples(&mut self, address: GuestAddr) -> Result<()> {
+        let mut spans = Vec::with_capacity(BACK_ENDS);
+        for (offset, _) in sample_reports(0) {
+            let address = address + offset;
+            let span = self.translator.start(address, 8).ok_or(Error::Unmapped { address, size: 8 })?;
+            self.owners.remove(&span);
+            self.invalidate(&span, None);
+            spans.push(span);
+        }
+        let (space, token) = (self.space, self.pending.expect(&spans));
+        self.recorder.after_samples(move |samples| {
+            for (span, (_, report)) in spans.iter().zip(sample_reports(samples)) {
+                super::pending::poke(space, span.start, &report.to_le_bytes()[..(span.end - span.start) as usize]);
+            }
+            drop(token);
+        });
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! From guest addresses to the backing, without taking the address space's lock for each.
 
+use std::sync::Arc;
+
 use setebos_abi::GuestAddr;
-use setebos_gpu::Error;
+use setebos_gpu::{Error, Snapshot};
 use setebos_memory::{AddressSpace, BackingAddr};
 use smallvec::SmallVec;
 
@@ -44,11 +46,13 @@ pub(super) struct Translator {
     space: &'static AddressSpace,
     generation: u64,
     recent: Box<[Mapping; ENTRIES]>,
+    /// Hears of every range, while a frame is captured.
+    pub snapshot: Option<Arc<Snapshot>>,
 }
 
 impl Translator {
     pub fn new(space: &'static AddressSpace) -> Self {
-        Self { space, generation: space.generation(), recent: Box::new([Mapping::default(); ENTRIES]) }
+        Self { space, generation: space.generation(), recent: Box::new([Mapping::default(); ENTRIES]), snapshot: None }
     }
 
     /// The backing of as much of a range as lies in the mapping that it starts in.
@@ -65,7 +69,11 @@ impl Translator {
             *entry = Mapping { start: region.start, size: region.size(), backing: region.backing? };
         }
         let offset = address - entry.start;
-        Some(entry.backing + offset..entry.backing + offset + size.min(entry.size - offset))
+        let size = size.min(entry.size - offset);
+        if let Some(snapshot) = &self.snapshot {
+            snapshot.touch(address, size);
+        }
+        Some(entry.backing + offset..entry.backing + offset + size)
     }
 
     /// The pieces of a range up to its first hole or, with `holes`, all that are mapped.

@@ -31,6 +31,9 @@ pub struct Args {
     /// Repeats each job's last frame N times, and prints its cost.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     bench: Option<u32>,
+    /// Stops after draw N, from 0, and writes its targets to DIR/X.TARGET.bin and .png.
+    #[arg(long, value_name = "N", requires = "out", conflicts_with = "bench")]
+    stop_at_draw: Option<u64>,
     /// Writes the counters and timings as JSON.
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
@@ -78,7 +81,7 @@ impl Cost {
         json!({
             "frames": self.frames,
             "ms_per_frame": self.seconds * 1e3 / f64::from(self.frames),
-            "cpu_us_per_draw": self.busy_seconds * 1e6 / (count("draws") + count("dispatches")) as f64,
+            "cpu_us_per_draw": (self.busy_seconds * 1e6 + count("completion_ns") as f64 / 1e3) / (count("draws") + count("dispatches")) as f64,
             "counters": self.counters,
         })
     }
@@ -134,7 +137,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 /// Runs a job, and describes what went wrong.
 fn run_job(args: &Args, runner: &mut Runner, path: &Path, job: &Job, total: &mut Cost) -> Result<Vec<String>> {
+    let stop = args.stop_at_draw.map(|draw| (draw, runner.gpu().stop_at_draw(draw)));
     let Outcome { reads, mismatches, errors } = runner.run(&job.steps)?;
+    if let (Some((draw, targets)), Some(folder)) = (stop, &args.out) {
+        let targets = targets.try_recv().ok().with_context(|| format!("the job ends before draw {draw}"))??;
+        let stem = folder.join(path.file_stem().unwrap_or_default());
+        targets.iter().try_for_each(|target| super::targets::save(&stem, target))?;
+        return Ok(errors.iter().map(ToString::to_string).collect());
+    }
     for (folder, (number, bytes)) in args.out.iter().cycle().zip(reads.iter().enumerate()) {
         let mut name = path.file_stem().unwrap_or_default().to_owned();
         name.push(format!(".{number}.bin"));

@@ -3,6 +3,7 @@
 mod address;
 mod dump;
 mod jobs;
+mod targets;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -101,6 +101,7 @@ impl Resources {
             needed.iter().flat_map(|(bytes, ())| self.images.all[&id].plane(plane).spans(&bytes)).collect();
         // Making room in a buffer can move others and start a batch, so all that comes first.
         for (_, span) in &spans {
+            self.await_reports(span)?;
             if self.owners.overlaps(span) {
                 self.refresh(span)?;
             }
