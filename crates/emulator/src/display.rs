@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use setebos_gpu::job::Job; use setebos_gpu::{Picture, Renderer};
+use setebos_gpu::job::Job;
+use setebos_gpu::{Picture, Renderer};
 use setebos_host::Host;
 use setebos_kernel::{Ending, Process};
 use setebos_libs_graphics::{Devices, Screen};
@@ -40,15 +41,16 @@ struct Record {
     /// Whether the run is over, so that later flips do not count.
     closed: bool,
     failure: Option<Error>,
-/// How the capture went, once it has ended.
-captured: Option<Result<(), Error>>,
+    /// How the capture went, once it has ended.
+    captured: Option<Result<(), Error>>,
 }
 
 pub struct Display {
     process: &'static Process,
     flips: Flips,
     last_flip: Option<u64>,
-    dumps: Option<PathBuf>, capture: Option<(PathBuf, u64)>,
+    dumps: Option<PathBuf>,
+    capture: Option<(PathBuf, u64)>,
     record: Mutex<Record>,
 }
 
@@ -83,8 +85,8 @@ impl Display {
         });
         let (flips, last_flip, dumps) = (flips.clone(), options.frames, options.dump_frames.clone());
         let capture = options.capture.clone();
-capture.iter().try_for_each(|(path, _)| create(path).map(drop))?;
-let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record: Mutex::new(record) });
+        capture.iter().try_for_each(|(path, _)| create(path).map(drop))?;
+        let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record: Mutex::new(record) });
         process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
         setebos_libs_graphics::add_devices(process);
         Ok(display)
@@ -98,10 +100,10 @@ let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record:
         let mut record = self.record.lock();
         record.closed = true;
         record.failure.take().map_or(Ok(()), Err)?;
-if let Some((path, frame)) = &self.capture {
-    let missed = || Err(Error::at(path)(format!("the title ended before frame {frame} was flipped")));
-    record.captured.take().unwrap_or_else(missed)?;
-}
+        if let Some((path, frame)) = &self.capture {
+            let missed = || Err(Error::at(path)(format!("the title ended before frame {frame} was flipped")));
+            record.captured.take().unwrap_or_else(missed)?;
+        }
         let first_frame_ms = record.span.map(|[first, _]| first);
         let intervals = record.intervals.make_contiguous();
         intervals.sort_by(f32::total_cmp);
@@ -138,14 +140,16 @@ fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<()
 }
 
 impl Screen for Display {
-fn frame_to_capture(&self) -> Option<u64> { self.capture.as_ref().map(|&(_, frame)| frame) }
+    fn frame_to_capture(&self) -> Option<u64> {
+        self.capture.as_ref().map(|&(_, frame)| frame)
+    }
 
-fn captured(&self, job: Result<Job, setebos_gpu::Error>) {
-    let Some((path, _)) = &self.capture else { return };
-    let json = job.map_err(Error::at(path)).and_then(|job| job.to_json().map_err(Error::at(path)));
-    let written = json.and_then(|json| fs::write(path, json).map_err(Error::at(path)));
-    self.record.lock().captured = Some(written);
-}
+    fn captured(&self, job: Result<Job, setebos_gpu::Error>) {
+        let Some((path, _)) = &self.capture else { return };
+        let json = job.map_err(Error::at(path)).and_then(|job| job.to_json().map_err(Error::at(path)));
+        let written = json.and_then(|json| fs::write(path, json).map_err(Error::at(path)));
+        self.record.lock().captured = Some(written);
+    }
 
     fn flip(&self, picture: Option<&dyn Picture>) {
         let (mut record, number) = (self.record.lock(), self.flips.load(Ordering::Acquire));

@@ -32,8 +32,8 @@ pub struct Options {
     /// Writes a PNG of each flip in this folder.
     pub dump_frames: Option<PathBuf>,
     /// Writes a frame here as a GPU job. Frames count from 0.
-pub capture: Option<(PathBuf, u64)>,
-/// Writes the mix here, as a WAV file.
+    pub capture: Option<(PathBuf, u64)>,
+    /// Writes the mix here, as a WAV file.
     pub audio_out: Option<PathBuf>,
     /// Plays the pads from this recording.
     pub input: Option<PathBuf>,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use setebos_abi::GuestAddr;
 
-use crate::ir::Function;
+use crate::ir::{Function, Op};
 use crate::lower::{Target, lower};
 use crate::plan::{self, Sites};
 use crate::{Error, Features, Key, Memory, Module, Plan, Stage, frontend, passes, spirv};
@@ -80,6 +80,16 @@ impl Program {
     /// with its [`Source`] on those.
     pub fn call_user_data(&self) -> u32 {
         self.call_user_data
+    }
+
+    /// Whether a vertex reads other lanes, which only a whole group has. One that culls does so too, but through LDS,
+    /// and its slice leaves the culling to the host.
+    pub fn needs_group(&self) -> bool {
+        use setebos_rdna2::micro::{Space, Wave};
+        let ops = || self.function.live_values().into_iter().map(|value| self.function[value].op);
+        matches!(self.stage, Stage::Vertex(_))
+            && ops().any(|op| matches!(op, Op::Wave(Wave::ReadLane | Wave::Shuffle(_))))
+            && !ops().any(|op| matches!(op, Op::Memory(access) if access.space == Space::Lds))
     }
 
     /// What to evaluate for each draw.

@@ -38,7 +38,14 @@ struct Placement {
 
 struct Shader {
     program: Program,
+    needs_group: bool,
     variants: FxHashMap<Key, Result<VariantId, setebos_shader::Error>>,
+}
+
+impl Shader {
+    fn new(program: Program) -> Self {
+        Self { needs_group: program.needs_group(), program, variants: FxHashMap::default() }
+    }
 }
 
 struct Variant {
@@ -122,7 +129,7 @@ impl Programs {
             .filter(|(at, _)| program.call_user_data() >> at & 1 != 0)
             .collect();
         let shader = *self.by_code.entry((code.clone(), stage.clone())).or_insert_with(|| {
-            self.shaders.push(Shader { program, variants: FxHashMap::default() });
+            self.shaders.push(Shader::new(program));
             ShaderId(self.shaders.len() - 1)
         });
         Ok(Placement { shader, code, calls, epoch: self.epoch })
@@ -132,9 +139,14 @@ impl Programs {
     pub fn replay(&mut self, stage: VertexStage, exports: u64, corners: u32) -> ShaderId {
         *self.replays.entry((stage, exports, corners)).or_insert_with_key(|(stage, ..)| {
             let program = Program::replay(stage.clone(), exports, corners);
-            self.shaders.push(Shader { program, variants: FxHashMap::default() });
+            self.shaders.push(Shader::new(program));
             ShaderId(self.shaders.len() - 1)
         })
+    }
+
+    /// Whether a shader turns out not to work as a slice.
+    pub fn needs_group(&self, shader: ShaderId) -> bool {
+        self.shaders[shader.0].needs_group
     }
 
     /// Whether which shader an address holds also depends on user data.

@@ -202,7 +202,7 @@ impl Capture {
             steps.extend(
                 writes.into_iter().chain([commands, Step::Submit { queue, address, dwords: words.len() as u32 }]),
             );
-            address = address + 4 * words.len() as u64;
+            address += 4 * words.len() as u64;
         }
         steps.extend(self.writes.into_iter().chain([mark()]).chain(expect.map(Step::Expect)));
         Ok(Job { version: VERSION, name: "capture".to_owned(), steps })

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use setebos_abi::Ambient;
-use setebos_gpu::job::Job; use setebos_gpu::{Counters, Error, Flip, Gpu, Listener, Picture, QueueId, Renderer, ScanOut, StreamError};
+use setebos_gpu::job::Job;
+use setebos_gpu::{Counters, Error, Flip, Gpu, Listener, Picture, QueueId, Renderer, ScanOut, StreamError};
 use setebos_kernel::{Ending, Process};
 
 use crate::driver::Interrupts;
@@ -23,11 +24,13 @@ pub trait Screen: Send + Sync {
     /// A flip takes effect; with no picture, the screen is blank. The title hears of the flip when this returns.
     fn flip(&self, picture: Option<&dyn Picture>);
 
-/// The frame to capture, counting flips from 0.
-fn frame_to_capture(&self) -> Option<u64> { None }
+    /// The frame to capture, counting flips from 0.
+    fn frame_to_capture(&self) -> Option<u64> {
+        None
+    }
 
-/// That frame, as a job.
-fn captured(&self, _job: Result<Job, Error>) {}
+    /// That frame, as a job.
+    fn captured(&self, _job: Result<Job, Error>) {}
 }
 
 /// The host's side of graphics.
@@ -52,7 +55,12 @@ impl Hardware {
     fn start(process: &'static Process) -> Result<Self, String> {
         let devices = process.provided::<Devices>().ok_or("this process has no graphics devices")?;
         let (display, interrupts) = (Display::new(process, devices).map_err(|it| it.to_string())?, Arc::default());
-        let wiring = Wiring { process, screen: Arc::clone(&devices.screen), display: Arc::clone(&display), interrupts: Arc::clone(&interrupts) };
+        let wiring = Wiring {
+            process,
+            screen: Arc::clone(&devices.screen),
+            display: Arc::clone(&display),
+            interrupts: Arc::clone(&interrupts),
+        };
         let gpu =
             Gpu::start(process.memory(), (devices.open_renderer)()?, Arc::new(wiring)).map_err(|it| it.to_string())?;
         display.start(Arc::clone(&gpu)).map_err(|error| error.to_string())?;
@@ -88,7 +96,8 @@ pub fn counters() -> Counters {
     Hardware::started().and_then(|it| it.gpu.with_renderer(|renderer| renderer.counters()).ok()).unwrap_or_default()
 }
 
-struct Wiring { screen: Arc<dyn Screen>,
+struct Wiring {
+    screen: Arc<dyn Screen>,
     process: &'static Process,
     display: Arc<Display>,
     interrupts: Arc<Interrupts>,
@@ -107,11 +116,15 @@ impl Listener for Wiring {
         self.display.flip_ready(flip, picture);
     }
 
-    fn frame_to_capture(&self) -> Option<u64> { self.screen.frame_to_capture() }
+    fn frame_to_capture(&self) -> Option<u64> {
+        self.screen.frame_to_capture()
+    }
 
-fn captured(&self, job: Result<Job, Error>) { self.screen.captured(job); }
+    fn captured(&self, job: Result<Job, Error>) {
+        self.screen.captured(job);
+    }
 
-fn error(&self, error: StreamError) {
+    fn error(&self, error: StreamError) {
         let kind = match &error.cause {
             Error::Device(_) => {
                 return self.process.end(Ending::Faulted(format!("the GPU has failed: {error}")));

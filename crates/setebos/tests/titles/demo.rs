@@ -33,3 +33,21 @@ fn without_a_display_or_a_vulkan_driver_it_says_what_to_do() {
     demo(&[], "XDG_RUNTIME_DIR", "/absent").says("there is no display").says("--headless");
     demo(&["--headless"], "VK_DRIVER_FILES", "/absent").says("Vulkan").says("nstall");
 }
+
+#[test]
+fn a_captured_frame_replays_without_the_title() {
+    let folder = tempfile::tempdir().unwrap();
+    let run =
+        |words: &str| finish(setebos().current_dir(&folder).env("SETEBOS_VULKAN_VALIDATE", "1").args(words.split(' ')));
+    run("demo --headless --home home --frames 3 --capture frame.json --capture-frame 2").exits(0);
+    run("gpu run --out out frame.json").exits(0);
+    let picture = fs::read(folder.path().join("out/frame.0.bin")).unwrap();
+    assert!(picture.chunks(4).collect::<std::collections::BTreeSet<_>>().len() > 20, "the frame has many colours");
+
+    run("gpu run --out out --stop-at-draw 0 frame.json").exits(0);
+    assert!(fs::read(folder.path().join("out/frame.color0.png")).unwrap().starts_with(b"\x89PNG"));
+    run("gpu run --out out --stop-at-draw 9999 frame.json").exits(1).says("the job ends before draw 9999");
+    run("demo --headless --home home --frames 1 --capture late.json --capture-frame 99")
+        .exits(2)
+        .says("before frame 99");
+}

@@ -158,9 +158,10 @@ impl GroupDraw<'_> {
         let features = &self.resources.recorder.device.capabilities.features;
         let on_host =
             [features.tessellation_shader, features.shader_tessellation_and_geometry_point_size] == [vk::TRUE; 2];
-        if on_host && self.drawing.slices(self.registers) {
-            self.drawing.rasterize(self.resources, self.programs, self.registers, &Vertices::Patches(hull))?;
-        } else {
+        let on_host = on_host && self.drawing.slices(self.registers);
+        if !(on_host
+            && self.drawing.rasterize(self.resources, self.programs, self.registers, &Vertices::Patches(hull))?)
+        {
             self.tessellate(hull)?;
         }
         hull.clear();

@@ -117,22 +117,22 @@ impl Drawing {
             // Binding a target carries out its fast clears, and our images hold nothing else compressed.
             ColorMode::Decompress => return self.targets.refresh(resources, &self.state).map(drop),
         }
-        if self.slices(registers) && !Stages::read(registers).tessellation {
-            self.rasterize(resources, programs, registers, &Vertices::Drawn(draw))?;
-        } else {
+        let plain = self.slices(registers) && !Stages::read(registers).tessellation;
+        if !(plain && self.rasterize(resources, programs, registers, &Vertices::Drawn(draw))?) {
             GroupDraw { drawing: self, resources, programs, registers }.draw(draw)?;
         }
         resources.recorder.stats.draws += 1;
         Ok(())
     }
 
+    /// Records a draw, unless its primitive shader turns out to need a whole group. Returns whether it did.
     fn rasterize(
         &mut self,
         resources: &mut Resources,
         programs: &mut Programs,
         registers: &Registers,
         vertices: &Vertices<'_>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let counts = registers[registers::DB_COUNT_CONTROL];
         let counts_samples = field(counts, 8, 4) != 0 && counts & 1 == 0;
         if counts_samples {
@@ -145,7 +145,9 @@ impl Drawing {
                 self.unread |= Dirty::PROGRAMS;
                 self.unrecorded = Dirty::all();
             }
-            let (vertex, pixel) = self.bind_shaders(resources, programs, registers, vertices)?;
+            let Some((vertex, pixel)) = self.bind_shaders(resources, programs, registers, vertices)? else {
+                return Ok(false);
+            };
             let geometry = self.bind_vertices(resources, registers, vertices)?;
             let planes = match self.state.raster.clip_planes {
                 0 => 0,
@@ -181,7 +183,7 @@ impl Drawing {
         });
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
         unsafe { geometry.record(&recorder.device, commands) };
-        resources.end()
+        resources.end().map(|()| true)
     }
 
     /// What to draw, and the address of what the vertex stage needs to know about it.
@@ -262,7 +264,7 @@ impl Drawing {
         programs: &mut Programs,
         registers: &Registers,
         vertices: &Vertices<'_>,
-    ) -> Result<(BoundStage, Option<BoundStage>)> {
+    ) -> Result<Option<(BoundStage, Option<BoundStage>)>> {
         let vertex_data = &state::user_data(registers, Role::Primitive);
         let pixel_data = registers.slice(registers::SPI_SHADER_USER_DATA_PS);
         let (shaders, raster) = (&mut self.shaders, &self.state.raster);
@@ -311,7 +313,10 @@ impl Drawing {
         };
         shaders.epoch = programs.epoch;
         self.unread.remove(Dirty::PROGRAMS);
-        Ok((programs.bind(resources, shader, entry, vertex_data)?, pixel))
+        if programs.needs_group(shader) {
+            return Ok(None);
+        }
+        Ok(Some((programs.bind(resources, shader, entry, vertex_data)?, pixel)))
     }
 
     #[inline]

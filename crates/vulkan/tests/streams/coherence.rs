@@ -1,13 +1,16 @@
 //! The owner map against a plain array of bytes.
 
 use setebos_abi::{GuestAddr, PAGE_SIZE};
+use setebos_gpu::QueueId;
 use setebos_gpu::job::{Region, Step};
+use setebos_gpu::registers::*;
 use setebos_memory::{MemoryType, Place, Request};
-use setebos_tiling::{Layout, Surface, TileMode};
+use setebos_tiling::{Element, Layout, Surface, TileMode};
 use setebos_vulkan::Options;
 use zerocopy::IntoBytes;
 
-use crate::machine::{DATA, Machine, Random, Stream, opaque};
+use crate::machine::{COMMANDS, DATA, Machine, Random, Stream, opaque};
+use crate::scene::{SHADE, buffer, texture};
 
 const SIZE: u64 = 6 << 16;
 /// Two views of the same memory. The second is pieced together from two mappings.
@@ -30,25 +33,45 @@ fn map_views(machine: &Machine) {
     }
 }
 
-/// Mixes the CPU's reads and writes with the stream's writes, copies and fills, and with overlapping images.
+/// Where the model has each texel of a rectangle.
+fn texels(start: u64, layout: &Layout, [left, top, right, bottom]: [u32; 4]) -> impl Iterator<Item = usize> {
+    let places =
+        (top..bottom).flat_map(move |y| (left..right).map(move |x| Element { x, y, z: 0, level: 0, sample: 0 }));
+    places.map(move |element| (start + layout.offset(element).unwrap()) as usize)
+}
+
+/// Mixes the CPU's reads and writes with the stream's writes, copies and fills, with shaders' stores, and with
+/// overlapping images that are cleared, drawn to, sampled, stored to in another format, and used for depth.
 fn agrees_with_a_model(options: Options, seed: u64) {
     let (mut machine, mut random) = (Machine::with(options), Random(seed));
     map_views(&machine);
-    let (mut model, mut stream) = (machine.read(VIEWS[0], SIZE as usize), Stream::default());
+    let (mut model, mut stream) = (machine.read(VIEWS[0], SIZE as usize), machine.scene());
+    let [shade, sample, store_texels, add_dwords] = [
+    SHADE,
+    "v_and_b32 v3, 0xffff, v2; v_lshrrev_b32 v4, 16, v2
+    image_load v[4:7], v[3:4], s[0:7] dmask:0xf dim:SQ_RSRC_IMG_2D unorm; exp mrt0 v4, v5, v6, v7 done vm",
+    "v_add_nc_u32 v0, s8, v0; v_add_nc_u32 v1, s9, v1; v_mov_b32 v2, s10
+    image_store v2, v[0:1], s[0:7] dmask:1 dim:SQ_RSRC_IMG_2D unorm",
+    "buffer_load_dword v2, v0, s[0:3], 0 idxen; v_add_nc_u32 v2, s4, v2; buffer_store_dword v2, v0, s[0:3], 0 idxen",
+].map(|text| machine.shader(&[text]));
+    let depths = Layout::new(Surface::flat(TileMode::Depth, 2, 200, 100)).unwrap();
     let images = [
         (0, TileMode::RenderTarget, 130),
         (1, TileMode::Standard4K, 100),
         (1, TileMode::Linear, 90),
         (2, TileMode::RenderTarget, 140),
+        (4, TileMode::Standard64K, 128),
     ]
     .map(|(block, mode, side)| (block << 16, Layout::new(Surface::flat(mode, 4, side, side)).unwrap()));
-    for step in 0..400 {
+    for step in 0..600 {
         let size = 1 + [random.within(0..16), random.within(0..3000), random.within(0..70_000)][step % 3];
         let [at, other] = [(); 2].map(|()| random.within(0..SIZE - size - 4));
-        let (view, (start, layout)) = (VIEWS[random.within(0..2) as usize], &images[random.within(0..4) as usize]);
+        let (view, (start, layout)) = (VIEWS[random.within(0..2) as usize], &images[random.within(0..5) as usize]);
         let (range, value, action) =
-            (at as usize..(at + size) as usize, random.within(0..1 << 32) as u32, random.within(0..8));
-        if action >= 5 {
+            (at as usize..(at + size) as usize, random.within(0..1 << 32) as u32, random.within(0..13));
+        let [left, top, width, height] = [0..58, 0..58, 1..32, 1..32].map(|range| random.within(range) as u32);
+        let area = [left, top, left + width, top + height];
+        if (5..8).contains(&action) {
             machine.run(&std::mem::take(&mut stream));
         }
         match action {
@@ -75,6 +98,45 @@ fn agrees_with_a_model(options: Options, seed: u64) {
                 machine.write(view + at, &model[range]);
             }
             6 => assert!(machine.read(view + at, range.len()) == model[range], "the CPU's read, at step {step}"),
+            8 => {
+                stream.target(0, view + *start, layout.surface(), 0, 0).program(SPI_SHADER_PGM_LO_PS, shade);
+                machine.rectangle(&mut stream, area, 0.0, value);
+                texels(*start, layout, area).for_each(|at| model[at..][..4].copy_from_slice(value.as_bytes()));
+            }
+            9 => {
+                let (from, source) = &images[random.within(0..4) as usize];
+                if from + source.total_bytes() > *start && start + layout.total_bytes() > *from {
+                    continue;
+                }
+                stream.target(0, view + *start, layout.surface(), 0, 0).program(SPI_SHADER_PGM_LO_PS, sample);
+                stream.set_all(SPI_SHADER_USER_DATA_PS.at(0), &texture(VIEWS[step % 2] + *from, source.surface(), 56));
+                machine.rectangle(&mut stream, area, 0.0, 0);
+                texels(*from, source, area)
+                    .zip(texels(*start, layout, area))
+                    .for_each(|(from, to)| model.copy_within(from..from + 4, to));
+            }
+            10 => {
+                stream.dispatch(
+                    store_texels,
+                    [8, 4],
+                    &[&texture(view + *start, layout.surface(), 20), &[left, top, value]],
+                );
+                texels(*start, layout, [left, top, left + 8, top + 4])
+                    .for_each(|at| model[at..][..4].copy_from_slice(value.as_bytes()));
+            }
+            11 => {
+                let count = size.div_ceil(4).min(1024) as usize;
+                stream.dispatch(add_dwords, [1024, 1], &[&buffer(view + (at & !3), 4, count as u32), &[value]]);
+                for dword in &mut model[range.start & !3..].as_chunks_mut().0[..count] {
+                    *dword = u32::from_le_bytes(*dword).wrapping_add(value).to_le_bytes();
+                }
+            }
+            12 => {
+                stream.depth_target(view + *start, depths.surface()).set(DB_DEPTH_CONTROL, 0x76).set(CB_TARGET_MASK, 0);
+                machine.rectangle(&mut stream, area, f32::from(value as u16) / 65535.0, 0);
+                stream.set(DB_DEPTH_CONTROL, 0).set(CB_TARGET_MASK, 0xf);
+                texels(*start, &depths, area).for_each(|at| model[at..][..2].copy_from_slice(&value.as_bytes()[..2]));
+            }
             _ => {
                 let mut packed = vec![0; layout.packed_bytes(0)];
                 layout.detile(0, 0, &model[*start as usize..], &mut packed);
@@ -135,4 +197,22 @@ fn memory_that_is_mapped_again_starts_afresh() {
     assert_eq!(machine.picture(region.address, surface), [0xff; 64 * 64 * 4]);
     machine.runner.run(&[Step::Unmap(region), Step::Map(region)]).unwrap();
     assert_eq!(machine.picture(region.address, surface), opaque(vec![0; 64 * 64 * 4]));
+}
+
+#[test]
+fn memory_may_go_while_the_gpu_still_works_on_it() {
+    let (mut machine, surface) = (Machine::new(), Surface::flat(TileMode::Linear, 4, 256, 256));
+    map_views(&machine);
+    let (mut stream, label) = (machine.scene(), DATA + 8192);
+    machine.rectangle(stream.target(0, VIEWS[0], &surface, 0, 0), [0, 0, 256, 256], 0.0, 0x0403_0201);
+    machine.write(COMMANDS, stream.wait(label, 1).copy(DATA, VIEWS[1] + 1000, 8).0.as_bytes());
+    machine.runner.gpu().submit(QueueId::Graphics, COMMANDS, stream.0.len() as u32);
+    while machine.count("draws") == 0 {
+        std::thread::yield_now();
+    }
+    machine.space.unmap(VIEWS[0], SIZE).unwrap();
+    machine.write(label, &[1]);
+    machine.run(&Stream::default());
+    assert_eq!(machine.dwords(DATA), [0x0403_0201; 2]);
+    machine.space.unmap(VIEWS[1], SIZE).unwrap();
 }

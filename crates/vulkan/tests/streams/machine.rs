@@ -20,6 +20,8 @@ pub const DATA_BYTES: u64 = 16 << 20;
 pub struct Machine {
     pub space: &'static AddressSpace,
     pub runner: Runner,
+    /// Where [`Self::place`] puts the next bytes.
+    free: GuestAddr,
     /// A process has one address space, so tests take turns.
     _turn: MutexGuard<'static, ()>,
 }
@@ -36,7 +38,7 @@ impl Machine {
         let renderer = VulkanRenderer::new(space, &options).unwrap_or_else(|error| panic!("{error}"));
         let mut runner = Runner::new(space, Box::new(renderer)).unwrap();
         runner.run(&[COMMANDS, DATA].map(|address| Step::Map(Region { address, size: DATA_BYTES }))).unwrap();
-        Self { space, runner, _turn: turn }
+        Self { space, runner, free: COMMANDS + (12 << 20), _turn: turn }
     }
 
     /// Submits streams together, waits for them, and returns the errors.
@@ -56,6 +58,14 @@ impl Machine {
 
     pub fn write(&self, address: GuestAddr, bytes: &[u8]) {
         self.space.write(address, bytes).unwrap();
+    }
+
+    /// Puts bytes where nothing else is.
+    pub fn place(&mut self, bytes: &[u8]) -> GuestAddr {
+        let address = self.free;
+        self.free = (address + bytes.len() as u64).align_up(256);
+        self.write(address, bytes);
+        address
     }
 
     pub fn read(&self, address: GuestAddr, size: usize) -> Vec<u8> {

@@ -1,6 +1,9 @@
 //! Command streams through the command processor and the renderer, with the validation layer on.
 
 mod coherence;
+mod draws;
 mod machine;
 mod queues;
+mod scene;
+mod stages;
 mod surfaces;
