@@ -32,7 +32,12 @@ impl Binder for Recorder {
         self.images.push(*descriptor);
         ImageBinding {
             index: 1,
-            class: ImageClass { dimension: usage.dimension, number: NumberType::Float, swizzle: ImageClass::IDENTITY },
+            class: ImageClass {
+                dimension: usage.dimension,
+                number: NumberType::Float,
+                swizzle: ImageClass::IDENTITY,
+                packing: None,
+            },
         }
     }
 
