@@ -27,8 +27,18 @@ fn section(number: usize) -> String {
     )
 }
 
-fn shader(sections: usize) -> Vec<u32> {
-    let body: String = (0..sections).map(section).collect();
+/// The same in a loop that each lane leaves in its own time.
+fn looped_section(number: usize) -> String {
+    format!(
+        "s_mov_bW s[46:47], EXEC; again{number}: {} v_cmpx_lt_f32 v20, v7; s_cbranch_execnz again{number}; s_mov_bW EXEC, s[46:47]\n",
+        section(number)
+    )
+}
+
+/// With `loops`, one section in four is a loop.
+fn shader(sections: usize, loops: bool) -> Vec<u32> {
+    let body: String =
+        (0..sections).map(|n| if loops && n % 4 == 1 { looped_section(n) } else { section(n) }).collect();
     tools::assemble(&format!("{body} exp mrt0 v20, v8, v7, v6 done vm; s_endpgm"), WaveSize::Wave64)
 }
 
@@ -64,7 +74,12 @@ impl Binder for Idle {
     }
 
     fn image(&mut self, descriptor: &[u32; 8], usage: ImageUse) -> ImageBinding {
-        let class = ImageClass { dimension: usage.dimension, number: NumberType::Float, swizzle: ImageClass::IDENTITY };
+        let class = ImageClass {
+            dimension: usage.dimension,
+            number: NumberType::Float,
+            swizzle: ImageClass::IDENTITY,
+            packing: None,
+        };
         ImageBinding { index: black_box(descriptor)[0], class }
     }
 
@@ -75,18 +90,18 @@ impl Binder for Idle {
 
 fn main() -> Result<(), Error> {
     let (stage, features) = (Stage::roomy_pixel(WaveSize::Wave64), Features::default());
-    println!("instructions  analyse us/each  emit us/each  total us/each  times decoding");
-    for sections in [2, 20, 200, 2000] {
-        let (code, runs) = (shader(sections), 3 + 1000 / sections);
+    println!("loops  instructions  analyse us/each  emit us/each  total us/each  times decoding");
+    for (loops, sections) in [false, true].into_iter().flat_map(|loops| [2, 20, 200, 2000].map(|it| (loops, it))) {
+        let (code, runs) = (shader(sections, loops), 10 + 1000 / sections);
         let program = Program::from_words(&code, &stage)?;
         let (key, count) = (program.likely_key(), program.instructions() as f64);
         assert_eq!(program.translate(&key, &features)?.path, WavePath::Fast);
         let analyse = best(runs, || Program::from_words(&code, &stage)) / count;
         let emit = best(runs, || program.translate(&key, &features)) / count;
         let ratio = (analyse + emit) * count / best(runs, || decode_all(&code));
-        println!("{count:12} {analyse:16.2} {emit:13.2} {:14.2} {ratio:15.0}", analyse + emit);
+        println!("{loops:5} {count:13} {analyse:16.2} {emit:13.2} {:14.2} {ratio:15.0}", analyse + emit);
     }
-    let (program, mut out) = (Program::from_words(&shader(4), &stage)?, Evaluation::default());
+    let (program, mut out) = (Program::from_words(&shader(4, false), &stage)?, Evaluation::default());
     let draws = || {
         (0..1000).for_each(|draw| {
             program.plan().evaluate(&[draw, 2, 0, 0, draw, 2, 4096, 0], GuestAddr(0), &mut Idle, &mut out)

@@ -91,8 +91,11 @@ pub struct ImageUse {
     pub storage: bool,
     /// Whether the shader may store to it.
     pub written: bool,
-    /// Whether atomics use it. The view must then be `R32_UINT`.
+    /// Whether atomics use it. The view must then be `R32_UINT`, unless they are `wide`.
     pub atomic: bool,
+    /// Whether those have 64 bits. The view must then be `R64_UINT` if the device has
+    /// [`int64_image_atomics`](crate::Features::int64_image_atomics), and else `R32G32_UINT`.
+    pub wide: bool,
     /// Whether it is sampled with depth comparison.
     pub compare: bool,
 }

@@ -21,6 +21,8 @@ pub struct Features {
     pub float64: bool,
     /// `shaderBufferInt64Atomics`.
     pub int64_atomics: bool,
+    /// `shaderImageInt64Atomics`. Without it, such an atomic takes a lock.
+    pub int64_image_atomics: bool,
     /// Whether `Fma` rounds once and `Exp2`, `Log2`, `Sin` and `Cos` are as exact as a GPU's. False for a device of
     /// type CPU, which then gets them in software.
     pub native_math: bool,
@@ -60,6 +62,7 @@ impl Default for Features {
             shared_memory_bytes: 48 << 10,
             float64: true,
             int64_atomics: true,
+            int64_image_atomics: false,
             native_math: true,
             subgroup_barriers: true,
             min_lod: true,

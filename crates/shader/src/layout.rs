@@ -102,8 +102,8 @@ pub struct Globals {
     pub padding: [u32; 2],
     /// What a missed load reads. It stays zero.
     pub zeros: [u32; 16],
-    /// What a missed store writes.
-    pub sink: [u32; 16],
+    /// Each is held while a 64-bit texel is updated, on a device that has no such atomics.
+    pub locks: [u32; 16],
     /// Miss N leaves its guest address at N modulo the length.
     pub missed_pages: [u64; MISSES],
     /// Miss N leaves its descriptor and tag at N modulo the length.
@@ -155,7 +155,7 @@ impl DescriptorTag {
         match self {
             Self::Sampler { compare } => 2 | u32::from(compare) << 2,
             Self::Image(image) => {
-                let flags = [image.compare, image.storage, image.written, image.atomic];
+                let flags = [image.compare, image.storage, image.written, image.atomic, image.wide];
                 let flags: u32 = (2..).zip(flags).map(|(bit, flag)| u32::from(flag) << bit).sum();
                 1 | flags | (image.dimension as u32) << 8
             }
@@ -164,10 +164,10 @@ impl DescriptorTag {
 
     /// The reverse of [`bits`](Self::bits).
     pub fn from_bits(bits: u32) -> Option<Self> {
-        let [compare, storage, written, atomic] = [2, 3, 4, 5].map(|bit| bits >> bit & 1 != 0);
+        let [compare, storage, written, atomic, wide] = [2, 3, 4, 5, 6].map(|bit| bits >> bit & 1 != 0);
         let dimension = crate::Dimension::from_bits(bits >> 8);
         match bits & 3 {
-            1 => Some(Self::Image(crate::ImageUse { dimension, storage, written, atomic, compare })),
+            1 => Some(Self::Image(crate::ImageUse { dimension, storage, written, atomic, wide, compare })),
             2 => Some(Self::Sampler { compare }),
             _ => None,
         }

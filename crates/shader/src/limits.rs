@@ -8,6 +8,8 @@ pub const MAX_INSTRUCTIONS: usize = 1 << 18;
 pub const MAX_BLOCKS: usize = 1 << 15;
 /// How deep calls may nest.
 pub const MAX_CALL_DEPTH: usize = 32;
+/// How many targets one indirect jump or call may have.
+pub const MAX_TARGETS: usize = 256;
 /// How deep branches and loops may nest.
 pub const MAX_NESTING: usize = 500;
 /// The most IR nodes that a shader may need at any stage, counting each lane that an invocation carries.

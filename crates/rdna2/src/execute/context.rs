@@ -30,6 +30,11 @@ impl<'m> Context<'m> {
         context
     }
 
+    /// The same wave, with reads that matter in inactive lanes too.
+    pub(super) fn all_lanes(self) -> Self {
+        Self { exec: None, ..self }
+    }
+
     fn wrap(self, id: Value, ty: Type) -> Val<'m> {
         Val { machine: self.registers, id, ty }
     }

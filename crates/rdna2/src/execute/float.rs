@@ -81,12 +81,6 @@ pub(crate) fn frexp_exponent(value: Val<'_>) -> Val<'_> {
     special.select(0, exponent(normal) - scale - (Layout::of(value).bias - 1))
 }
 
-/// A fused multiply-add of halves held as singles, whose product is exact. The sum is rounded to odd, so that
-/// narrowing it is the only rounding that shows.
-pub(crate) fn fused_half<'m>(a: Val<'m>, b: Val<'m>, c: Val<'m>) -> Val<'m> {
-    add_round_to_odd(a.fmul(b), c)
-}
-
 /// Gives the rounded sum and its exact error (Knuth's two-sum).
 pub fn add_exactly<'m>(a: Val<'m>, b: Val<'m>) -> (Val<'m>, Val<'m>) {
     let sum = a.fadd(b);
@@ -128,7 +122,7 @@ pub(crate) fn divide_fmas<'m>(x: &Operands<'m>) -> Val<'m> {
     let step = 2 * x.a.width() as i32;
     let large = exponent(x.c).sge(Layout::of(x.c).bias + 1);
     let scale = large.select(x.a.like(2f64.powi(step)), 2f64.powi(-step));
-    let result = x.a.fma(x.b, x.c);
+    let result = x.round.fused(x.a, x.b, x.c);
     x.context.lane_bit(Register::VCC_LO).select(result.fmul(scale), result)
 }
 

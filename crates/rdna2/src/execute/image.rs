@@ -1,10 +1,10 @@
 //! MIMG instructions.
 
 use super::memory::Data;
-use super::{Context, Unsupported, ray};
+use super::{Context, ray};
 use crate::instruction::{ImageFields, Operand};
-use crate::micro::{ImageAccess, ImageKind, Lod, Op, Type, Val, image_arg as arg};
-use crate::opcode::{ImageForm, ImageOpcode};
+use crate::micro::{AccessKind, ImageAccess, ImageKind, Lod, Op, Type, Val, image_arg as arg};
+use crate::opcode::{ImageForm, ImageOpcode, takes_two_operands};
 
 type Arguments<'m> = [Val<'m>; arg::COUNT];
 
@@ -46,18 +46,21 @@ impl<'m> Addresses<'_, 'm> {
     }
 }
 
-pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &ImageFields) -> Result<(), Unsupported> {
-    if opcode.packed {
-        return Err(Unsupported("an image access without format conversion"));
-    }
+pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &ImageFields) {
     let whole = opcode.form.uses_sampler() && matches!(opcode.lod, Lod::Implicit | Lod::Bias);
     let mut addresses = Addresses { context, fields, position: 0, whole };
     if let ImageForm::Intersect(pointer) = opcode.form {
         let result = ray::intersect(context, fields, &mut addresses, pointer == 2);
         (0..).zip(result).for_each(|(index, value)| context.set_dword(fields.data, index, value));
-        return Ok(());
+        return;
     }
     let mut args = arguments(context, opcode, fields, &mut addresses);
+    let spare_bits = if opcode.packed { view_as_bits(&mut args[arg::IMAGE..]) } else { context.word(0) };
+    let operands = match opcode.form {
+        ImageForm::Atomic(atomic) => 1 + u32::from(takes_two_operands(AccessKind::Atomic(atomic))),
+        _ => 4,
+    };
+    let wide = fields.dmask.count_ones() > operands;
     let perform = |kind, args: &Arguments<'_>| {
         let ImageOpcode { lod, compare, offset, clamp, .. } = *opcode;
         let (offset, coherent) = (
@@ -65,7 +68,7 @@ pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &Image
             fields.glc || fields.dlc || matches!(kind, ImageKind::Atomic(_)),
         );
         let (dimension, unnormalized, d16) = (fields.dim, fields.unorm, fields.d16);
-        let access = ImageAccess { kind, dimension, lod, compare, offset, clamp, unnormalized, d16, coherent };
+        let access = ImageAccess { kind, dimension, lod, compare, offset, clamp, unnormalized, d16, wide, coherent };
         let result = context.apply(Op::Image(access), Type::Dwords, &args.map(|value| value.id));
         [0, 1, 2, 3].map(|index| result.dword(index))
     };
@@ -76,24 +79,25 @@ pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &Image
             for (index, component) in (0..).zip(enabled) {
                 args[arg::DATA + component] = match fields.d16 {
                     true => context.dword(fields.data, index / 2).bits(16 * (index % 2), 16),
-                    false => context.dword(fields.data, index),
+                    false => context.dword(fields.data, index) << spare_bits >> spare_bits,
                 };
             }
             perform(ImageKind::Store, &args);
-            return Ok(());
+            return;
         }
         ImageForm::Atomic(atomic) => {
-            let operands = 1 + u32::from(crate::opcode::takes_two_operands(crate::micro::AccessKind::Atomic(atomic)));
-            if fields.dmask.count_ones() > operands {
-                return Err(Unsupported("a 64-bit image atomic"));
+            let dwords = 1 + u32::from(wide);
+            for index in 0..2 * dwords {
+                args[arg::DATA + index as usize] = context.dword(fields.data, index % (operands * dwords));
             }
-            args[arg::DATA] = context.dword(fields.data, 0);
-            args[arg::DATA + 1] = context.dword(fields.data, operands - 1);
-            let [old, ..] = perform(ImageKind::Atomic(atomic), &args);
+            let old = perform(ImageKind::Atomic(atomic), &args);
             if fields.glc {
-                context.set(fields.data, old);
+                (0..dwords).zip(old).for_each(|(index, dword)| context.set_dword(fields.data, index, dword));
             }
-            return Ok(());
+            return;
+        }
+        ImageForm::Load if opcode.signed => {
+            perform(ImageKind::Load, &args).map(|it| (it << spare_bits).sar(spare_bits))
         }
         ImageForm::Load => perform(ImageKind::Load, &args),
         ImageForm::Sample => perform(ImageKind::Sample, &args),
@@ -123,7 +127,6 @@ pub(super) fn execute(context: Context<'_>, opcode: &ImageOpcode, fields: &Image
         packed.iter_mut().zip(enabled).for_each(|(slot, component)| *slot = result[component]);
     }
     write_result(context, fields, &packed[..count as usize]);
-    Ok(())
 }
 
 fn arguments<'m>(
@@ -165,6 +168,33 @@ fn arguments<'m>(
         args[if opcode.clamp { arg::CLAMP } else { arg::LOD }] = addresses.number(fields.a16, sampled);
     }
     args
+}
+
+/// The first of each run of formats, and the bits of their texels or blocks.
+#[rustfmt::skip]
+const TEXEL_BITS: [(u32, u32); 17] = [
+    (1, 8), (7, 16), (20, 32), (62, 64), (72, 96), (75, 128), (128, 8), (129, 16), (130, 32), (133, 16), (137, 8),
+    (140, 32), (145, 64), (169, 64), (171, 128), (175, 64), (177, 128),
+];
+/// The first format whose texels are blocks of four by four.
+const FIRST_COMPRESSED: u32 = 169;
+
+/// Turns a T# into one that shows the bits of the same texels as unsigned dwords. Gives how many bits of the first
+/// dword are left over.
+fn view_as_bits<'m>(descriptor: &mut [Val<'m>]) -> Val<'m> {
+    let old = descriptor[1].bits(20, 9);
+    let bits = TEXEL_BITS.into_iter().fold(old.word(0), |found, (first, bits)| old.uge(first).select(bits, found));
+    let views = [(8, 5, 0x4), (16, 11, 0x4), (32, 20, 0x4), (64, 62, 0x2c), (96, 72, 0x1ac), (128, 75, 0xfac)];
+    let view = views
+        .into_iter()
+        .fold(old.word(0), |found, (size, format, selects)| bits.eq(size).select(format << 12 | selects, found));
+    let shift = old.uge(FIRST_COMPRESSED).select(2, 0);
+    let last_x = (descriptor[1] >> 30 | descriptor[2].bits(0, 12) << 2) >> shift;
+    let last_y = descriptor[2].bits(14, 14) >> shift;
+    descriptor[1] = descriptor[1].with_bits(20, 9, view >> 12).with_bits(30, 2, last_x);
+    descriptor[2] = descriptor[2].with_bits(0, 12, last_x >> 2).with_bits(14, 14, last_y);
+    descriptor[3] = descriptor[3].with_bits(0, 12, view);
+    (old.word(32) - bits.umin(32)) & 31
 }
 
 /// Every texture is wholly resident, so the status that TFE and LWE ask for is zero.

@@ -39,18 +39,21 @@ pub(super) fn shuffle_active<'m>(context: Context<'m>, value: Val<'m>, span: u32
     context.exec().select(value, 0).shuffle(span, from)
 }
 
-/// Gives the first source as DPP moves it, and whether the lane is written.
-pub(super) fn data_parallel<'m>(context: Context<'m>, fields: &VectorFields) -> Option<(Val<'m>, Val<'m>)> {
-    let source = || context.whole_dword(fields.src[0], 0);
+/// Gives the source, which is read in all lanes, as DPP moves it, and whether the lane is written.
+pub(super) fn data_parallel<'m>(
+    context: Context<'m>,
+    fields: &VectorFields,
+    source: impl Fn() -> Val<'m>,
+) -> Option<(Val<'m>, Val<'m>)> {
     match fields.extension {
         Extension::Dpp8 { selects, fetch_inactive } => {
-            let from = context.word(selects) >> ((source().lane_id() & 7) * 3);
+            let from = context.word(selects) >> ((context.word(0).lane_id() & 7) * 3);
             let value =
                 if fetch_inactive { source().shuffle(8, from) } else { shuffle_active(context, source(), 8, from) };
             Some((value, context.always()))
         }
         Extension::Dpp16 { control, row_mask, bank_mask, bound_ctrl, fetch_inactive } => {
-            let (lane, count) = (source().lane_id(), u32::from(control & 15));
+            let (lane, count) = (context.word(0).lane_id(), u32::from(control & 15));
             let always = context.always();
             let (span, from, inside) = match control >> 4 {
                 0..=0xf => (4, quad_lane(lane, control), always),

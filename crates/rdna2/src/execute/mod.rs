@@ -9,6 +9,7 @@ mod image;
 mod lanes;
 mod memory;
 mod ray;
+mod rounding;
 mod scalar;
 mod vector;
 
@@ -23,6 +24,7 @@ use crate::instruction::{Fields, Instruction, Operand};
 use crate::micro::{Op, Register, Registers, Type, Val};
 use crate::opcode::Meaning;
 use context::Context;
+use rounding::Rounding;
 
 /// What an instruction uses that no machine provides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,7 +50,7 @@ pub fn execute<'m>(registers: &'m dyn Registers, instruction: &Instruction) -> R
         (Meaning::Transfer(transfer), Fields::Flat(fields)) => {
             memory::flat(context, instruction.family, transfer, fields);
         }
-        (Meaning::Image(opcode), Fields::Image(fields)) => image::execute(context, opcode, fields)?,
+        (Meaning::Image(opcode), Fields::Image(fields)) => image::execute(context, opcode, fields),
         (_, Fields::Export(fields)) => {
             let active = context.exec();
             let [x, y, z, w] = fields.src.map(|source| context.dword(source, 0).id);
@@ -66,6 +68,7 @@ pub struct Operands<'m> {
     pub(crate) c: Val<'m>,
     /// Whether integer results saturate.
     pub(crate) clamp: bool,
+    pub(crate) round: Rounding<'m>,
     pub(crate) context: Context<'m>,
     /// A scalar opcode's destination and its length.
     destination: (Operand, u32),
@@ -74,7 +77,8 @@ pub struct Operands<'m> {
 
 impl<'m> Operands<'m> {
     fn new(context: Context<'m>, [a, b, c]: [Val<'m>; 3], clamp: bool) -> Self {
-        Self { a, b, c, clamp, context, destination: (Operand::NULL, 1), mask: Cell::new(None) }
+        let round = Rounding::NEAREST;
+        Self { a, b, c, clamp, round, context, destination: (Operand::NULL, 1), mask: Cell::new(None) }
     }
 
     pub(crate) fn scc(&self) -> Val<'m> {

@@ -1,9 +1,9 @@
 //! Vector ALU instructions: their source and result modifiers, and their forms.
 
-use super::{Context, Operands, Unsupported, lanes};
+use super::{Context, Operands, Rounding, Unsupported, lanes};
 use crate::instruction::{Extension, Operand, VectorFields};
 use crate::micro::{Attribute, AttributeStep, Op, Register, Type, Val};
-use crate::opcode::{Compute, Kind, Signature, VectorForm};
+use crate::opcode::{Compute, Kind, Relative, Signature, VectorForm};
 
 const DX10_CLAMP: u32 = 8;
 const IEEE: u32 = 9;
@@ -13,6 +13,7 @@ struct Vector<'a, 'm> {
     fields: &'a VectorFields,
     signature: Signature,
     compute: Compute,
+    round: Rounding<'m>,
 }
 
 pub(super) fn execute(
@@ -22,7 +23,7 @@ pub(super) fn execute(
     compute: Compute,
     fields: &VectorFields,
 ) -> Result<(), Unsupported> {
-    let vector = Vector { context, fields, signature, compute };
+    let vector = Vector { context, fields, signature, compute, round: Rounding::of(context, signature.result) };
     match form {
         VectorForm::Nop => {}
         VectorForm::Packed | VectorForm::PackedAccumulate => vector.packed(form == VectorForm::PackedAccumulate),
@@ -32,13 +33,7 @@ pub(super) fn execute(
         VectorForm::ReadFirstLane | VectorForm::ReadLane | VectorForm::WriteLane | VectorForm::Permute { .. } => {
             lanes::execute(context, form, fields);
         }
-        VectorForm::Relative(_) if fields.extension != Extension::None => {
-            return Err(Unsupported("SDWA or DPP on a relative move"));
-        }
-        VectorForm::Relative(relative) => {
-            let (from, to) = context.relative_offsets(relative);
-            context.write_relative(fields.dst, to, 0, context.read_relative(fields.src[0], from, 0));
-        }
+        VectorForm::Relative(relative) => vector.relative(relative),
         VectorForm::Swap(relative) => {
             let (from, to) = relative.map_or((context.word(0), context.word(0)), |by| context.relative_offsets(by));
             let source = Operand(fields.src[0].0 | 256);
@@ -114,7 +109,7 @@ impl<'m> Vector<'_, 'm> {
             }
         }
         match kind {
-            Kind::F16 => value.f16_from_f32(),
+            Kind::F16 => self.round.narrowed(value),
             Kind::U16 if fields.clamp => value.sclamp(0, 0xffff),
             Kind::I16 if fields.clamp => value.sclamp(-0x8000, 0x7fff),
             _ => value,
@@ -123,7 +118,10 @@ impl<'m> Vector<'_, 'm> {
 
     /// Puts a result in its part of the destination. A 16-bit result keeps the other half.
     fn place(&self, bits: Val<'m>, kind: Kind) -> Val<'m> {
-        let old = || self.context.dword(self.fields.dst, 0);
+        self.place_in(bits, kind, || self.context.dword(self.fields.dst, 0))
+    }
+
+    fn place_in(&self, bits: Val<'m>, kind: Kind, old: impl Fn() -> Val<'m>) -> Val<'m> {
         match self.fields.extension {
             Extension::Sdwa { dst_sel, dst_unused, .. } => {
                 let (first, count) = selection(dst_sel);
@@ -141,7 +139,8 @@ impl<'m> Vector<'_, 'm> {
 
     fn plain(&self, form: VectorForm) {
         let Self { context, fields, signature, .. } = *self;
-        let (shuffled, enabled) = lanes::data_parallel(context, fields).unzip();
+        let (shuffled, enabled) =
+            lanes::data_parallel(context, fields, || context.whole_dword(fields.src[0], 0)).unzip();
         let first = self.source(0, signature.sources[0].unwrap_or(Kind::B32), shuffled);
         let mut sources = [first; 3];
         for (index, kind) in signature.each_source().skip(1) {
@@ -152,7 +151,7 @@ impl<'m> Vector<'_, 'm> {
         } else if let (VectorForm::Accumulate, Some(kind)) = (form, signature.result) {
             sources[2] = widen(context.dword(fields.dst, 0), kind, false, false);
         }
-        let operands = Operands::new(context, sources, fields.clamp);
+        let operands = Operands { round: self.round, ..Operands::new(context, sources, fields.clamp) };
         let result = (self.compute)(&operands);
         let only_enabled = |bit: Val<'m>| enabled.map_or(bit, |enabled| bit & enabled);
         let Some(kind) = signature.result else {
@@ -170,6 +169,19 @@ impl<'m> Vector<'_, 'm> {
         }
     }
 
+    fn relative(&self, relative: Relative) {
+        let Self { context, fields, .. } = *self;
+        let (from, to) = context.relative_offsets(relative);
+        let old = || context.read_relative(fields.dst, to, 0);
+        let moved = |bits| self.place_in(self.source(0, Kind::B32, Some(bits)), Kind::B32, old);
+        let bits =
+            match lanes::data_parallel(context, fields, || context.all_lanes().read_relative(fields.src[0], from, 0)) {
+                Some((shuffled, enabled)) => enabled.select(moved(shuffled), old()),
+                None => moved(context.read_relative(fields.src[0], from, 0)),
+            };
+        context.write_relative(fields.dst, to, 0, bits);
+    }
+
     fn packed(&self, accumulate: bool) {
         let Self { context, fields, signature, .. } = *self;
         let result = signature.result.unwrap_or(Kind::U16);
@@ -183,7 +195,10 @@ impl<'m> Vector<'_, 'm> {
                 if accumulate {
                     sources[2] = (context.dword(fields.dst, 0) >> at).f32_from_f16();
                 }
-                self.narrow((self.compute)(&Operands::new(context, sources, fields.clamp)), result)
+                self.narrow(
+                    (self.compute)(&Operands { round: self.round, ..Operands::new(context, sources, fields.clamp) }),
+                    result,
+                )
             });
         context.set(fields.dst, low.pack16(high));
     }
@@ -192,7 +207,8 @@ impl<'m> Vector<'_, 'm> {
         let Self { context, fields, .. } = *self;
         let sources =
             [0, 1, 2].map(|i| self.source(i, if has(fields.op_sel_hi, i) { Kind::F16 } else { Kind::F32 }, None));
-        let result = (self.compute)(&Operands::new(context, sources, false));
+        let round = Rounding::of(context, Some(Kind::F32));
+        let result = (self.compute)(&Operands { round, ..Operands::new(context, sources, false) });
         let bits = match half {
             None => self.narrow(result, Kind::F32),
             Some(high) => {

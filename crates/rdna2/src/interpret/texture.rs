@@ -71,10 +71,13 @@ impl<'m> TextureUnit<'_, 'm> {
             backing: Backing::Guest(address),
         };
         let data = match kind {
-            AccessKind::Atomic(_) => BufferKind::Raw(4),
+            AccessKind::Atomic(_) => BufferKind::Raw(if self.access.wide { 8 } else { 4 }),
             _ => BufferKind::Formatted { components: 4, format: None, d16 },
         };
-        let args = [&[inside & address.ne(0), zero, zero, zero], &self.args[arg::DATA..]].concat();
+        let mut args = [&[inside & address.ne(0), zero, zero, zero], &self.args[arg::DATA..]].concat();
+        if self.access.wide {
+            (args[4], args[5]) = (args[4].pack(args[5]), args[6].pack(args[7]));
+        }
         buffer.perform(BufferAccess { kind, data, coherent: false, scalar: false }, &args)
     }
 

@@ -202,6 +202,8 @@ pub struct ImageAccess {
     pub unnormalized: bool,
     /// Whether the components have 16 bits.
     pub d16: bool,
+    /// Whether an atomic has 64 bits.
+    pub wide: bool,
     /// As in [`Access`].
     pub coherent: bool,
 }
@@ -258,7 +260,7 @@ pub mod image_arg {
     pub const COORDINATES: usize = 17;
     /// Three horizontal gradients, then three vertical.
     pub const GRADIENTS: usize = 21;
-    /// Four components, or the two operands of an atomic.
+    /// Four components, or the two operands of an atomic, each of two dwords if it is wide.
     pub const DATA: usize = 27;
     /// How many there are.
     pub const COUNT: usize = 31;

@@ -3,22 +3,19 @@
 use super::{Compute, Family, Rows, VectorForm};
 use crate::execute::Operands;
 use crate::execute::float::{
-    Cube, divide_fixup, divide_fmas, divide_scale, fraction, frexp_exponent, frexp_mantissa, fused_half,
-    two_over_pi_segment,
+    Cube, divide_fixup, divide_fmas, divide_scale, fraction, frexp_exponent, frexp_mantissa, two_over_pi_segment,
 };
 use crate::micro::Val;
 
-const ADD: Compute = |x| x.a.fadd(x.b);
-const MUL: Compute = |x| x.a.fmul(x.b);
+const ADD: Compute = |x| x.round.sum(x.a, x.b);
+const MUL: Compute = |x| x.round.product(x.a, x.b);
 const MIN: Compute = |x| x.a.fmin(x.b);
 const MAX: Compute = |x| x.a.fmax(x.b);
-const FMA: Compute = |x| x.a.fma(x.b, x.c);
-const FMA_16: Compute = |x| fused_half(x.a, x.b, x.c);
-const MAD: Compute = |x| x.a.fmad(x.b, x.c);
-const LDEXP: Compute = |x| x.a.ldexp(x.b);
+const FMA: Compute = |x| x.round.fused(x.a, x.b, x.c);
+const MAD: Compute = |x| x.round.unfused(x.a, x.b, x.c);
 const MAD_LEGACY: Compute = |x| {
     let (a, b) = legacy_factors(x);
-    a.fmad(b, x.c)
+    x.round.unfused(a, b, x.c)
 };
 
 pub(super) fn rows(rows: &mut Rows) {
@@ -34,8 +31,8 @@ fn binary(r: &mut Rows) {
     r.family = Family::Vop2;
     for (number, ty, signature) in [(3, "f32", "f=ff"), (50, "f16", "h=hh")] {
         r.op(number, &format!("add_{ty}"), signature, ADD);
-        r.op(number + 1, &format!("sub_{ty}"), signature, |x| x.a.fsub(x.b));
-        r.op(number + 2, &format!("subrev_{ty}"), signature, |x| x.b.fsub(x.a));
+        r.op(number + 1, &format!("sub_{ty}"), signature, |x| x.round.sum(x.a, x.b.fneg()));
+        r.op(number + 2, &format!("subrev_{ty}"), signature, |x| x.round.sum(x.b, x.a.fneg()));
     }
     r.form(6, "mac_legacy_f32", Accumulate, "f=ff", MAD_LEGACY);
     r.op(7, "mul_legacy_f32", "f=ff", multiply_legacy);
@@ -50,13 +47,13 @@ fn binary(r: &mut Rows) {
     r.form(45, "fmaak_f32", Literal(2), "f=fff", FMA);
     r.op(47, "cvt_pkrtz_f16_f32", "i=ff", |x| x.a.f16_toward_zero().pack16(x.b.f16_toward_zero()));
     r.op(53, "mul_f16", "h=hh", MUL);
-    r.form(54, "fmac_f16", Accumulate, "h=hh", FMA_16);
-    r.form(55, "fmamk_f16", Literal(1), "h=hhh", FMA_16);
-    r.form(56, "fmaak_f16", Literal(2), "h=hhh", FMA_16);
+    r.form(54, "fmac_f16", Accumulate, "h=hh", FMA);
+    r.form(55, "fmamk_f16", Literal(1), "h=hhh", FMA);
+    r.form(56, "fmaak_f16", Literal(2), "h=hhh", FMA);
     r.op(57, "max_f16", "h=hh", MAX);
     r.op(58, "min_f16", "h=hh", MIN);
     r.op(59, "ldexp_f16", "h=ht", |x| x.a.ldexp(x.b.sclamp(-64, 64)));
-    r.form(60, "pk_fmac_f16", PackedAccumulate, "h=hh", FMA_16);
+    r.form(60, "pk_fmac_f16", PackedAccumulate, "h=hh", FMA);
 }
 
 fn unary(r: &mut Rows) {
@@ -98,8 +95,8 @@ fn conversions(r: &mut Rows) {
     r.family = Family::Vop1;
     r.op(3, "cvt_i32_f64", "i=d", |x| x.a.i32_from_float());
     r.op(4, "cvt_f64_i32", "d=i", |x| x.a.f64_from_i32());
-    r.op(5, "cvt_f32_i32", "f=i", |x| x.a.f32_from_i32());
-    r.op(6, "cvt_f32_u32", "f=i", |x| x.a.f32_from_u32());
+    r.op(5, "cvt_f32_i32", "f=i", |x| x.round.converted(|| x.a.f32_from_i32(), || x.a.f64_from_i32()));
+    r.op(6, "cvt_f32_u32", "f=i", |x| x.round.converted(|| x.a.f32_from_u32(), || x.a.f64_from_u32()));
     r.op(7, "cvt_u32_f32", "i=f", |x| x.a.u32_from_float());
     r.op(8, "cvt_i32_f32", "i=f", |x| x.a.i32_from_float());
     r.op(10, "cvt_f16_f32", "h=f", |x| x.a);
@@ -107,7 +104,7 @@ fn conversions(r: &mut Rows) {
     r.op(12, "cvt_rpi_i32_f32", "i=f", |x| x.a.fadd(0.5).floor().i32_from_float());
     r.op(13, "cvt_flr_i32_f32", "i=f", |x| x.a.floor().i32_from_float());
     r.op(14, "cvt_off_f32_i4", "f=i", |x| x.a.signed_bits(0, 4).f32_from_i32().fmul(0.0625));
-    r.op(15, "cvt_f32_f64", "f=d", |x| x.a.f32_from_f64());
+    r.op(15, "cvt_f32_f64", "f=d", |x| x.round.single(x.a));
     r.op(16, "cvt_f64_f32", "d=f", |x| x.a.f64_from_f32());
     r.op(17, "cvt_f32_ubyte0", "f=i", |x| x.a.bits(0, 8).f32_from_u32());
     r.op(18, "cvt_f32_ubyte1", "f=i", |x| x.a.bits(8, 8).f32_from_u32());
@@ -160,18 +157,20 @@ fn long(r: &mut Rows) {
     r.op(357, "mul_f64", "d=dd", MUL);
     r.op(358, "min_f64", "d=dd", MIN);
     r.op(359, "max_f64", "d=dd", MAX);
-    r.op(360, "ldexp_f64", "d=di", LDEXP);
+    r.op(360, "ldexp_f64", "d=di", |x| x.a.ldexp(x.b));
     r.form(365, "div_scale_f32", MaskOut, "f=fff", divide_scale);
     r.form(366, "div_scale_f64", MaskOut, "d=ddd", divide_scale);
     r.op(367, "div_fmas_f32", "f=fff", divide_fmas);
     r.op(368, "div_fmas_f64", "d=ddd", divide_fmas);
     r.op(372, "trig_preop_f64", "d=di", |x| two_over_pi_segment(x.a, x.b));
-    r.op(843, "fma_f16", "h=hhh", FMA_16);
+    r.op(843, "fma_f16", "h=hhh", FMA);
     r.op(863, "div_fixup_f16", "h=hhh", divide_fixup);
-    r.op(866, "ldexp_f32", "f=fi", LDEXP);
+    r.op(866, "ldexp_f32", "f=fi", |x| {
+        x.round.converted(|| x.a.ldexp(x.b), || x.a.f64_from_f32().ldexp(x.b.sclamp(-400, 400)))
+    });
 
     r.family = Family::Vop3p;
-    r.form(14, "pk_fma_f16", Packed, "h=hhh", FMA_16);
+    r.form(14, "pk_fma_f16", Packed, "h=hhh", FMA);
     r.form(15, "pk_add_f16", Packed, "h=hh", ADD);
     r.form(16, "pk_mul_f16", Packed, "h=hh", MUL);
     r.form(17, "pk_min_f16", Packed, "h=hh", MIN);
@@ -189,7 +188,7 @@ fn legacy_factors<'m>(x: &Operands<'m>) -> (Val<'m>, Val<'m>) {
 
 fn multiply_legacy<'m>(x: &Operands<'m>) -> Val<'m> {
     let (a, b) = legacy_factors(x);
-    a.fmul(b)
+    x.round.product(a, b)
 }
 
 /// With a NaN among them, the least.

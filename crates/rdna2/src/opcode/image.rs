@@ -21,6 +21,8 @@ pub struct ImageOpcode {
     pub g16: bool,
     /// Whether it moves texels without converting them.
     pub packed: bool,
+    /// Whether such a texel, if it is shorter than a dword, is sign-extended.
+    pub signed: bool,
 }
 
 /// What an MIMG opcode does.
@@ -57,7 +59,7 @@ impl ImageForm {
 
 impl ImageOpcode {
     const fn new(form: ImageForm, lod: Lod) -> Self {
-        Self { form, lod, compare: false, offset: false, clamp: false, g16: false, packed: false }
+        Self { form, lod, compare: false, offset: false, clamp: false, g16: false, packed: false, signed: false }
     }
 
     /// How many coordinates a `DIM` has, and how many gradients in each direction.
@@ -94,9 +96,9 @@ pub(super) fn rows(r: &mut Rows) {
     add(0, "load", plain(Load, Lod::Zero));
     add(1, "load_mip", plain(Load, Lod::Explicit));
     add(2, "load_pck", packed(Load, Lod::Zero));
-    add(3, "load_pck_sgn", packed(Load, Lod::Zero));
+    add(3, "load_pck_sgn", ImageOpcode { signed: true, ..packed(Load, Lod::Zero) });
     add(4, "load_mip_pck", packed(Load, Lod::Explicit));
-    add(5, "load_mip_pck_sgn", packed(Load, Lod::Explicit));
+    add(5, "load_mip_pck_sgn", ImageOpcode { signed: true, ..packed(Load, Lod::Explicit) });
     add(8, "store", plain(Store, Lod::Zero));
     add(9, "store_mip", plain(Store, Lod::Explicit));
     add(10, "store_pck", packed(Store, Lod::Zero));

@@ -1,5 +1,7 @@
 //! Follows control flow from the entry. Each call gets its own copy of the function that it calls.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use setebos_rdna2::{Control, Instruction};
 
@@ -16,7 +18,21 @@ pub(super) struct Step {
     pub next: [Option<usize>; 2],
     /// The step from which this was first reached.
     pub parent: Option<usize>,
+    pub role: Role,
 }
+
+/// A step's part in an indirect jump or call.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    None,
+    /// It is one, with the target that was followed if there is only one.
+    Jump(Option<u64>),
+    /// It runs nothing, but branches if the jump before it has this target.
+    Test(u64),
+}
+
+/// The targets of the jumps that are known to have several, by the jumps' addresses.
+pub(super) type Targets = FxHashMap<u64, BTreeSet<u64>>;
 
 /// A call that has not returned.
 #[derive(Clone, Copy)]
@@ -27,7 +43,12 @@ struct Frame {
 }
 
 /// Gives the steps, the entry first, and the user data that call targets came from.
-pub(super) fn walk(code: &mut Code<'_>, stage: &Stage, user_data: &[u32]) -> Result<(Vec<Step>, u32), Error> {
+pub(super) fn walk(
+    code: &mut Code<'_>,
+    stage: &Stage,
+    user_data: &[u32],
+    targets: &Targets,
+) -> Result<(Vec<Step>, u32), Error> {
     let mut steps: Vec<Step> = Vec::new();
     let mut frames = vec![Frame { caller: 0, return_address: 0, depth: 0 }];
     let mut found = FxHashMap::default();
@@ -44,35 +65,60 @@ pub(super) fn walk(code: &mut Code<'_>, stage: &Stage, user_data: &[u32]) -> Res
         }
         limits::check(index + 1, MAX_INSTRUCTIONS, "instructions")?;
         let instruction = code.instruction(address)?;
-        steps.push(Step { instruction, address, next: [None; 2], parent: edge.map(|(from, _)| from) });
+        steps.push(Step {
+            instruction,
+            address,
+            next: [None; 2],
+            parent: edge.map(|(from, _)| from),
+            role: Role::None,
+        });
 
         let next = address.wrapping_add(instruction.bytes());
         let relative = |distance: i32| next.wrapping_add_signed(distance.into());
-        let (target, call) = match instruction.control() {
-            Control::End => continue,
-            Control::Next => (next, false),
-            Control::Jump(distance) => (relative(distance), false),
-            Control::Call(distance) => (relative(distance), true),
+        let mut go = |target: u64, call: bool, edge: (usize, usize)| {
+            if call {
+                frames.push(Frame { caller: frame, return_address: next, depth: frames[frame].depth + 1 });
+                limits::check(frames[frame].depth + 1, MAX_CALL_DEPTH, "nested calls")?;
+            }
+            pending.push((if call { frames.len() - 1 } else { frame }, target, Some(edge)));
+            Ok(())
+        };
+        match instruction.control() {
+            Control::End => {}
+            Control::Next => go(next, false, (index, 0))?,
+            Control::Jump(distance) => go(relative(distance), false, (index, 0))?,
+            Control::Call(distance) => go(relative(distance), true, (index, 0))?,
             Control::Branch(distance) => {
-                pending.push((frame, relative(distance), Some((index, 1))));
-                (next, false)
+                go(relative(distance), false, (index, 1))?;
+                go(next, false, (index, 0))?;
             }
             Control::Indirect { call: false, .. } if frame != 0 && !follows_getpc(&steps, index) => {
                 pending.push((frames[frame].caller, frames[frame].return_address, Some((index, 0))));
-                continue;
             }
-            Control::Indirect { target, call } => match tracker.target(code, &steps, index, target) {
-                Some(target) => (target & !3, call),
-                None => {
-                    return Err(code.refuse(address, &instruction, "a target that is known before the shader runs"));
+            Control::Indirect { call, .. } if let Some(all) = targets.get(&address) => {
+                steps[index].role = Role::Jump(None);
+                let mut last = index;
+                for &target in all.iter().skip(1) {
+                    steps[last].next[0] = Some(steps.len());
+                    steps.push(Step {
+                        instruction,
+                        address,
+                        next: [None; 2],
+                        parent: Some(last),
+                        role: Role::Test(target),
+                    });
+                    last = steps.len() - 1;
+                    go(target, call, (last, 1))?;
                 }
-            },
-        };
-        if call {
-            frames.push(Frame { caller: frame, return_address: next, depth: frames[frame].depth + 1 });
-            limits::check(frames[frame].depth + 1, MAX_CALL_DEPTH, "nested calls")?;
+                all.first().map_or(Ok(()), |&target| go(target, call, (last, 0)))?;
+            }
+            // One that leads nowhere yet is looked at again in the IR.
+            Control::Indirect { target, call } => {
+                let target = tracker.target(code, &steps, index, target).map(|target| target & !3);
+                steps[index].role = Role::Jump(target);
+                target.map_or(Ok(()), |target| go(target, call, (index, 0)))?;
+            }
         }
-        pending.push((if call { frames.len() - 1 } else { frame }, target, Some((index, 0))));
     }
     Ok((steps, tracker.user_data_used))
 }

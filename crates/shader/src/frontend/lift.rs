@@ -3,19 +3,20 @@
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
+use setebos_rdna2::Instruction;
 use setebos_rdna2::execute::execute;
-use setebos_rdna2::micro::{self, Alu, Machine, Register, Registers};
-use setebos_rdna2::{Control, Instruction};
+use setebos_rdna2::micro::{self, Machine, Register, Registers};
 
 use super::blocks::{Dispatch, GuestBlock};
 use super::code::Code;
-use super::discover::Step;
+use super::discover::{Role, Step};
 use super::entry;
 use crate::ir::{Builder, Exit, Function, Input, Op, Type, Value};
 use crate::limits::{self, MAX_NODES};
 use crate::{Error, Stage};
 
-/// The dispatcher's selector, in a number that no guest register has.
+/// The low half of the last indirect jump's target, and the dispatcher's selector, in numbers that no guest register has.
+const TARGET: Register = Register(254);
 const SELECTOR: Register = Register(255);
 
 /// The bits of MODE that keep denormal singles.
@@ -30,12 +31,15 @@ struct Wave {
     vector_count: u32,
 }
 
+/// Each indirect jump that is reached: its step, and the halves of its target.
+type Jumps = Vec<(usize, [Value; 2])>;
+
 pub(super) fn lift(
     code: &mut Code<'_>,
     steps: &[Step],
     blocks: &[GuestBlock],
     stage: &Stage,
-) -> Result<Function, Error> {
+) -> Result<(Function, Jumps), Error> {
     let builder = Builder::new(blocks.len(), stage.is_wave64(), 4 * steps.len());
     if matches!(stage, Stage::Vertex(_)) {
         builder.assume_single_lane();
@@ -45,7 +49,7 @@ pub(super) fn lift(
     let written_mode = steps.iter().fold(0, |bits, step| bits | step.instruction.mode_bits());
     let mut ends: Vec<Option<Box<File>>> = vec![None; blocks.len()];
     // The first of each loop header's phis, which are made in the order of the registers.
-    let mut headers = FxHashMap::default();
+    let (mut headers, mut jumps) = (FxHashMap::default(), Jumps::new());
     for (id, block) in blocks.iter().enumerate() {
         if !wave.builder.enter(id, block.loop_header) {
             continue;
@@ -55,22 +59,32 @@ pub(super) fn lift(
         } else if block.loop_header {
             wave.load(|register| wave.builder.open_phi(type_of(register), register.is_vector()));
             headers.insert(wave.builder.function().blocks.len() - 1, (id, wave.read(Register(0))));
-            // The bits that nothing writes stay known.
-            let (mode, initial) =
-                (wave.builder.val(wave.read(Register::MODE)), setebos_rdna2::initial_mode(stage.rsrc1()));
-            wave.write(Register::MODE, (mode & written_mode | initial & !written_mode).id);
         } else {
             wave.join(&ends, id);
+        }
+        // The bits that nothing writes stay known.
+        let (mode, initial) = (wave.builder.val(wave.read(Register::MODE)), setebos_rdna2::initial_mode(stage.rsrc1()));
+        if wave.builder.function()[mode.id].op == Op::Phi {
+            wave.write(Register::MODE, (mode & written_mode | initial & !written_mode).id);
         }
         if written_mode & SINGLE_DENORMALS != 0 {
             wave.note_denormals();
         }
         let mut taken = None;
-        for step in block.steps.iter().map(|&step| &steps[step]) {
+        for (index, step) in block.steps.iter().map(|&index| (index, &steps[index])) {
+            if let Role::Test(target) = step.role {
+                let expected = wave.builder.input(Input::CodeAddress) + code.offset(target) as u64;
+                taken = Some((wave.builder.val(wave.read(TARGET)) & !3).eq(expected.low()).id);
+                continue;
+            }
             wave.next_offset.set(code.offset(step.address).wrapping_add(step.instruction.bytes() as i64));
             taken = wave
                 .run(&step.instruction, stage)
                 .map_err(|needs| code.refuse(step.address, &step.instruction, needs))?;
+            if let (Role::Jump(_), Some(target)) = (step.role, taken.map(|target| wave.builder.val(target))) {
+                wave.write(TARGET, target.low().id);
+                jumps.push((index, [target.low().id, target.high().id]));
+            }
             if step.instruction.mode_bits() & SINGLE_DENORMALS != 0 {
                 wave.note_denormals();
             }
@@ -97,7 +111,7 @@ pub(super) fn lift(
             wave.builder.close_phi(Value(phi), &args);
         }
     }
-    Ok(wave.builder.finish())
+    Ok((wave.builder.finish(), jumps))
 }
 
 fn type_of(register: Register) -> Type {
@@ -107,7 +121,7 @@ fn type_of(register: Register) -> Type {
 impl Wave {
     /// The registers that exist.
     fn file(&self) -> impl Iterator<Item = Register> + use<> {
-        (0..=Register::FLAT_SCRATCH_HI.0).chain(SELECTOR.0..256 + self.vector_count as u16).map(Register)
+        (0..=Register::FLAT_SCRATCH_HI.0).chain(TARGET.0..256 + self.vector_count as u16).map(Register)
     }
 
     fn load(&self, value: impl Fn(Register) -> Value) {
@@ -149,18 +163,7 @@ impl Wave {
             }
             _ => {}
         }
-        let result = execute(self, instruction).map_err(|unsupported| unsupported.0)?.map(|value| value.id);
-        match (instruction.control(), result) {
-            (Control::Indirect { call: true, .. }, Some(target)) if self.is_chosen(target) => Err("a single target"),
-            _ => Ok(result),
-        }
-    }
-
-    /// Whether an address differs by the path that leads here. Only one path's was followed.
-    fn is_chosen(&self, address: Value) -> bool {
-        let function = self.builder.function();
-        let (Op::Alu(Alu::Pack), &[low, _]) = function.parts(address) else { return false };
-        matches!(function.parts(low), (Op::Phi, [_, ..]) | (Op::Alu(Alu::Select), _))
+        Ok(execute(self, instruction).map_err(|unsupported| unsupported.0)?.map(|value| value.id))
     }
 
     /// A vector register beyond those allocated is `v0` to read, and ignores writes.

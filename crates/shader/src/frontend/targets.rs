@@ -8,7 +8,7 @@ use setebos_rdna2::execute::execute;
 use setebos_rdna2::micro::{AccessKind, Alu, Machine, Op, Register, Registers, Space, Type, Value, Wave};
 
 use super::code::Code;
-use super::discover::Step;
+use super::discover::{Role, Step};
 use crate::Stage;
 use crate::limits::MAX_INSTRUCTIONS;
 
@@ -47,6 +47,8 @@ impl Tracker {
     pub(super) fn new(stage: &Stage, user_data: &[u32]) -> Self {
         let mut values = vec![Known::Nothing];
         let mut initial = vec![NOTHING; Register::COUNT];
+        initial[usize::from(Register::MODE.0)] = Value(values.len() as u32);
+        values.push(Known::Bits(Type::B32, setebos_rdna2::initial_mode(stage.rsrc1()).into(), 0));
         for (index, &word) in (0..stage.user_data_count()).zip(user_data) {
             initial[(stage.first_user_register() + index) as usize] = Value(values.len() as u32);
             values.push(Known::Bits(Type::B32, word.into(), 1 << index));
@@ -79,7 +81,7 @@ impl Tracker {
             code: RefCell::new(code),
             next_pc: Cell::new(0),
         };
-        for step in path.into_iter().rev().map(|step| &steps[step]) {
+        for step in path.into_iter().rev().map(|step| &steps[step]).filter(|step| !matches!(step.role, Role::Test(_))) {
             run.next_pc.set(step.address.wrapping_add(step.instruction.bytes()));
             execute(&run, &step.instruction).ok()?;
         }

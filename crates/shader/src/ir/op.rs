@@ -36,6 +36,8 @@ pub(crate) enum Op {
     Vote,
     /// `(bool)`: whether it holds in any lane of this one's quad.
     QuadVote,
+    /// The low (0) or high (1) half of the mask of the lanes that the host's subgroup has.
+    Present(u8),
     /// Orders the memory accesses of the wave's lanes with each other's: all, or else those to LDS.
     LaneBarrier {
         all: bool,
@@ -142,11 +144,15 @@ pub(crate) enum TextureKind {
     Load,
     Store,
     Atomic(Atomic),
+    /// One of 64 bits. On a device that has none, the address of a lock stands in place of the sampler.
+    WideAtomic(Atomic),
     Sample,
     Gather(u8),
     QueryLod,
     /// The size of the level given.
     Size,
+    /// The number of levels.
+    Levels,
 }
 
 impl Input {
@@ -195,7 +201,9 @@ impl Op {
         match self {
             Self::Memory(Access { kind, .. }) | Self::Buffer(BufferAccess { kind, .. }) => kind != AccessKind::Load,
             Self::Image(image) => matches!(image.kind, ImageKind::Store | ImageKind::Atomic(_)),
-            Self::Texture(texture) => matches!(texture.kind, TextureKind::Store | TextureKind::Atomic(_)),
+            Self::Texture(texture) => {
+                matches!(texture.kind, TextureKind::Store | TextureKind::Atomic(_) | TextureKind::WideAtomic(_))
+            }
             Self::Export(_) | Self::Output(..) | Self::Demote | Self::PageMiss => true,
             Self::Barrier | Self::Fence | Self::LaneBarrier { .. } | Self::Denormals { .. } => true,
             _ => false,
@@ -206,7 +214,7 @@ impl Op {
     pub(crate) fn is_pure(self) -> bool {
         match self {
             Self::Alu(_) | Self::Wave(_) | Self::Extract(_) | Self::Attribute(_) | Self::Vote | Self::QuadVote => true,
-            Self::Fetch | Self::Derivative { .. } => true,
+            Self::Fetch | Self::Derivative { .. } | Self::Present(_) => true,
             // The scalar cache does not see a shader's own stores.
             Self::Memory(Access { kind, scalar, coherent, .. })
             | Self::Buffer(BufferAccess { kind, scalar, coherent, .. }) => {

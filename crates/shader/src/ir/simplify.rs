@@ -106,6 +106,8 @@ impl State {
                     [(x, y), (y, x)].into_iter().find(|&(_, other)| self.possible_bits(other, DEPTH) & bits == 0)?;
                 self.alu(Alu::And, &[kept.0, b])
             }
+            // NVIDIA's driver gets the upper half of a widened half wrong.
+            (Alu::Shr, ..) if alu.evaluate(ty, [self.possible_bits(a, 1), bits, 0]) == 0 => self.constant(ty, 0),
             (Alu::UMin, ..) if self.possible_bits(a, DEPTH) <= bits => a,
             (Alu::ULt, ..) if self.possible_bits(a, DEPTH) < bits => self.constant(ty, 1),
             _ => return None,

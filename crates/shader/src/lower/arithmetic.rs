@@ -54,6 +54,8 @@ fn replace<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m
             let nearest = x.f16_from_f32();
             nearest - x.fabs().flt(nearest.f32_from_f16().fabs()).number()
         }
+        // lavapipe leaves a double above 2^24 as it is.
+        Alu::Floor | Alu::Ceil | Alu::Trunc | Alu::RoundEven if soft && x.width() == 64 => soft_math::whole(alu, x),
         Alu::Fma if soft => soft_math::fma(x, args[1], args[2]),
         Alu::Exp32 if soft => soft_math::exp2(x),
         Alu::Log32 if soft => soft_math::log2(x),

@@ -7,7 +7,7 @@ use setebos_rdna2::execute::buffer::select_component;
 use setebos_rdna2::micro::{Access, AccessKind, Atomic, ImageAccess, ImageKind, Lod, Space, Val, image_arg as arg};
 
 use super::Target;
-use crate::ir::{Builder, Op, Texture, TextureKind, Type};
+use crate::ir::{Builder, Input, Op, Texture, TextureKind, Type};
 use crate::layout::{
     DESCRIPTOR_HASH_FACTOR, DESCRIPTOR_PROBES, DESCRIPTOR_SLOTS, DescriptorSlot, DescriptorTag, Globals, MISSES,
 };
@@ -48,6 +48,10 @@ pub(super) fn access<'m>(
     let sampled = matches!(access.kind, ImageKind::Sample | ImageKind::Gather(_) | ImageKind::QueryLod);
     let class = image
         .map_or(ImageClass::expected(usage), |index| ImageClass::from_bits(target.class(plan.buffers.len() + index)));
+    if usage.atomic && class.number != NumberType::Uint {
+        // The view is the null one.
+        return [zero; 4];
+    }
     let mut args: Arguments<'m> =
         std::array::from_fn(|index| if (arg::IMAGE..arg::OFFSET).contains(&index) { zero } else { given[index] });
     let mut unnormalized = zero.boolean(access.unnormalized);
@@ -72,6 +76,7 @@ pub(super) fn access<'m>(
         kind: match access.kind {
             ImageKind::Load => TextureKind::Load,
             ImageKind::Store => TextureKind::Store,
+            ImageKind::Atomic(atomic) if access.wide => TextureKind::WideAtomic(atomic),
             ImageKind::Atomic(atomic) => TextureKind::Atomic(atomic),
             ImageKind::Sample => TextureKind::Sample,
             ImageKind::Gather(component) => TextureKind::Gather(component),
@@ -94,6 +99,14 @@ pub(super) fn access<'m>(
     if sampled {
         fit_sampling(builder, &mut texture, &mut args, unnormalized);
     }
+    if access.wide && !target.features.int64_image_atomics {
+        let lock = (args[arg::COORDINATES] ^ args[arg::COORDINATES + 1] << 2) & 15;
+        args[arg::SAMPLER] = target.global(builder, offset_of!(Globals, locks)) + (lock << 2).widen();
+        // A helper's atomics do nothing, so it would wait for ever.
+        if matches!(target.stage, Stage::Pixel(_)) {
+            args[arg::ACTIVE] = active & !builder.input(Input::Helper);
+        }
+    }
     if texture.kind == TextureKind::Store {
         let data = [0, 1, 2, 3]
             .map(|n| if access.d16 { widen(class.number, given[arg::DATA + n]) } else { given[arg::DATA + n] });
@@ -108,7 +121,12 @@ pub(super) fn access<'m>(
             });
         }
     }
-    let mut texel = run(builder, texture, &args);
+    let mut texel = match texture.kind {
+        TextureKind::Gather(component) if texture.lod != Lod::Zero => {
+            gather_at_level(builder, texture, component, &args)
+        }
+        _ => run(builder, texture, &args),
+    };
     if texture.compare && texture.kind == TextureKind::Sample {
         texel =
             class.swizzle.map(|select| select_component(builder.word(select.into()), [texel[0]; 4], zero.like(1.0)));
@@ -132,6 +150,42 @@ pub(super) fn access<'m>(
 fn run<'m>(builder: &'m Builder, texture: Texture, args: &Arguments<'m>) -> [Val<'m>; 4] {
     let result = builder.op(Op::Texture(texture), Type::Dwords, args);
     [0, 1, 2, 3].map(|index| result.dword(index))
+}
+
+/// The level of a view that is nearest to a number.
+fn nearest_level<'m>(builder: &'m Builder, texture: Texture, args: &Arguments<'m>, lod: Val<'m>) -> Val<'m> {
+    let [levels, ..] = run(builder, Texture { kind: TextureKind::Levels, lod: Lod::Zero, ..texture }, args);
+    lod.fadd(0.5).u32_from_float().umin(levels - 1)
+}
+
+/// The size of a level, as floats.
+fn level_size<'m>(builder: &'m Builder, texture: Texture, args: &Arguments<'m>, level: Val<'m>) -> [Val<'m>; 4] {
+    let mut query = *args;
+    query[arg::LOD] = level;
+    run(builder, Texture { kind: TextureKind::Size, lod: Lod::Explicit, ..texture }, &query).map(Val::f32_from_u32)
+}
+
+/// Vulkan gathers only from the first level. At the middle of a texel, though, any filter gives just that texel.
+fn gather_at_level<'m>(builder: &'m Builder, texture: Texture, component: u8, args: &Arguments<'m>) -> [Val<'m>; 4] {
+    let plain = Texture { offset: false, clamp: false, ..texture };
+    let mut lod = args[arg::LOD];
+    if texture.lod != Lod::Explicit {
+        let query = Texture { kind: TextureKind::QueryLod, lod: Lod::Implicit, compare: false, ..plain };
+        lod = run(builder, query, args)[usize::from(texture.lod == Lod::Bias)].fadd(lod).fmax(args[arg::CLAMP]);
+    }
+    let level = nearest_level(builder, texture, args, lod);
+    let size = level_size(builder, texture, args, level);
+    let corner = [0, 1].map(|axis| {
+        let offset = args[arg::OFFSET].signed_bits(8 * axis as u32, 6).f32_from_i32();
+        args[arg::COORDINATES + axis].fmul(size[axis]).fsub(0.5).floor().fadd(offset)
+    });
+    [[0.5, 1.5], [1.5, 1.5], [1.5, 0.5], [0.5, 0.5]].map(|middle| {
+        let mut args = *args;
+        args[arg::LOD] = level.f32_from_u32();
+        (0..2).for_each(|axis| args[arg::COORDINATES + axis] = corner[axis].fadd(middle[axis]).fmul(size[axis].rcp()));
+        let texel = run(builder, Texture { kind: TextureKind::Sample, lod: Lod::Explicit, ..plain }, &args);
+        texel[if texture.compare { 0 } else { component.into() }]
+    })
 }
 
 fn widen(number: NumberType, half: Val<'_>) -> Val<'_> {
@@ -184,10 +238,14 @@ fn fit_operation(target: &Target<'_>, texture: &mut Texture, args: &mut Argument
     let sampled = matches!(texture.kind, TextureKind::Sample | TextureKind::Gather(_) | TextureKind::QueryLod);
     let quads = matches!(target.stage, Stage::Pixel(_));
     if let TextureKind::Gather(_) = texture.kind {
-        if texture.lod == Lod::Explicit && args[arg::LOD].known() != Some(0) || texture.lod == Lod::Bias {
-            target.warn("a gather reads the first level instead of the one that it names");
+        let by_quad = quads && matches!(texture.lod, Lod::Implicit | Lod::Bias);
+        let first = !by_quad && [arg::LOD, arg::CLAMP].iter().all(|&level| args[level].known() == Some(0));
+        if !first && texture.dimension == Dimension::Cube {
+            target.warn("a gather reads a cube's first level instead of the one that it names");
         }
-        (texture.lod, texture.clamp) = (Lod::Zero, false);
+        if first || texture.dimension == Dimension::Cube {
+            (texture.lod, texture.clamp) = (Lod::Zero, false);
+        }
     }
     let gathers_badly = matches!(texture.kind, TextureKind::Gather(_))
         && (texture.dimension.axes() == 1 || texture.dimension == Dimension::D3);
@@ -221,19 +279,12 @@ fn fit_sampling<'m>(builder: &'m Builder, texture: &mut Texture, args: &mut Argu
     let offsets = [0, 8, 16].map(|first| args[arg::OFFSET].signed_bits(first, 6));
     let small = |offset: &Val<'_>| offset.known().is_some_and(|bits| (-8..8).contains(&(bits as i32)));
     let moves = texture.offset && !offsets[..axes].iter().all(small) && !matches!(texture.kind, TextureKind::Gather(_));
-    let size = |level| {
-        let mut query = *args;
-        query[arg::LOD] = level;
-        run(builder, Texture { kind: TextureKind::Size, lod: Lod::Explicit, ..*texture }, &query)
-            .map(|size| size.f32_from_u32().rcp())
-    };
+    let size = |level| level_size(builder, *texture, args, level).map(Val::rcp);
     let texel = unnormalized.possible().then(|| size(builder.word(0)));
-    let level = if texture.lod == Lod::Explicit {
-        args[arg::LOD].fclamp(0.0, 14.0).fadd(0.5).u32_from_float()
-    } else {
-        builder.word(0)
-    };
-    let step = moves.then(|| size(level));
+    let step = moves.then(|| match texture.lod {
+        Lod::Explicit => size(nearest_level(builder, *texture, args, args[arg::LOD])),
+        _ => size(builder.word(0)),
+    });
     for axis in 0..axes {
         let coordinate = &mut args[arg::COORDINATES + axis];
         if let Some(texel) = texel {

@@ -5,6 +5,7 @@ mod buffers;
 mod groups;
 mod images;
 mod memory;
+mod missing_lanes;
 mod pages;
 mod pixel;
 mod soft_math;
@@ -185,6 +186,8 @@ fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> F
     let (mut tuples, marks) = (Tuples::default(), pages::Marks::default());
     let starts_flushing = setebos_rdna2::initial_mode(target.stage.rsrc1()) >> 4 & 3 == 0;
     let mut flushes = starts_flushing;
+    let partial = matches!(target.stage, Stage::Pixel(_)) && waves.independent.is_none();
+    let mut missing_lanes = missing_lanes::MissingLanes::default();
     rewrite(function, Vec::new(), matches!(target.stage, Stage::Vertex(_)), |builder, value, args| {
         if waves.hazards.waits.contains(&value) {
             // LDS that lies in device memory is ordered as that is.
@@ -210,6 +213,7 @@ fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> F
                 Some(tuples.set(function, value, dwords))
             }
             Op::Input(Input::Barycentric(kind, axis)) => Some(pixel::barycentric(builder, target, kind, axis)),
+            op if partial && let Some(read) = missing_lanes.lower(builder, target, op, args) => Some(read),
             op => waves.lower(builder, target, value, op, args),
         }
     })

@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, SQRT_2, TAU};
 
 use setebos_rdna2::execute::float::{add_exactly, add_round_to_odd};
-use setebos_rdna2::micro::Val;
+use setebos_rdna2::micro::{Alu, Val};
 
 pub(super) fn fma<'m>(a: Val<'m>, b: Val<'m>, c: Val<'m>) -> Val<'m> {
     if a.width() == 32 {
@@ -32,6 +32,21 @@ pub(super) fn fma<'m>(a: Val<'m>, b: Val<'m>, c: Val<'m>) -> Val<'m> {
 fn split(value: Val<'_>) -> (Val<'_>, Val<'_>) {
     let high = (value + (1u64 << 26)) & !((1u64 << 27) - 1);
     (high, value.fsub(high))
+}
+
+/// Rounds a double to an integer. Beside 2^52, the sum has no bit left for a fraction.
+pub(super) fn whole(how: Alu, value: Val<'_>) -> Val<'_> {
+    let (size, sign, large) = (value.fabs(), value & 1u64 << 63, 2f64.powi(52));
+    let nearest = size.fadd(large).fsub(large);
+    let (inwards, outwards) =
+        (size.flt(nearest).select(nearest.fsub(1.0), nearest), nearest.flt(size).select(nearest.fadd(1.0), nearest));
+    let rounded = match how {
+        Alu::Trunc => inwards,
+        Alu::Floor => sign.eq(0).select(inwards, outwards),
+        Alu::Ceil => sign.eq(0).select(outwards, inwards),
+        _ => nearest,
+    };
+    size.flt(large).select(rounded | sign, value)
 }
 
 fn polynomial<'m>(x: Val<'m>, terms: u32, coefficient: impl Fn(u32) -> f64) -> Val<'m> {

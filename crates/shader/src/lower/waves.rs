@@ -32,7 +32,7 @@ impl Waves {
             _ => builder.word(0).lane_id(),
         };
         let vertex = matches!(target.stage, Stage::Vertex(_));
-        if compute.is_none() && matches!(op, Op::Wave(Wave::ReadLane | Wave::Shuffle(8..))) {
+        if vertex && matches!(op, Op::Wave(Wave::ReadLane | Wave::Shuffle(8..))) {
             target.warn("a graphics shader reads lanes that the host's wave may lack");
         }
         Some(match (op, args) {

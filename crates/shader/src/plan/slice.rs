@@ -221,6 +221,7 @@ impl Slicer<'_> {
             storage: !sampled && self.stored.contains(descriptor),
             written,
             atomic: matches!(access.kind, ImageKind::Atomic(_)),
+            wide: access.wide,
             compare: access.compare,
         };
         let image = self.all_planned(descriptor).then(|| {

@@ -56,6 +56,12 @@ impl Emitter<'_> {
         )
     }
 
+    pub(super) fn present(&mut self, half: u8) -> Emitted {
+        let (vector, always) = (self.writer.vector(Scalar::U32, 4), self.writer.constant(Scalar::Bool, 1));
+        let ballot = self.group(Spv::GroupNonUniformBallot, Capability::GroupNonUniformBallot, vector, &[always]);
+        Emitted::new(self.writer.make(Spv::CompositeExtract, Scalar::U32, &[ballot, half.into()]), Scalar::U32)
+    }
+
     pub(super) fn wave(&mut self, wave: Wave, args: &[Value], slot: u32) -> Emitted {
         let id = match wave {
             Wave::Ballot(half) => self.ballot(args[0], half.into()),

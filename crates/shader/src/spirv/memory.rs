@@ -209,7 +209,7 @@ impl Emitter<'_> {
         self.writer.begin(merge);
     }
 
-    fn device_pointer(&mut self, address: Id, ty: Id, read_only: bool) -> Id {
+    pub(super) fn device_pointer(&mut self, address: Id, ty: Id, read_only: bool) -> Id {
         let writer = &mut self.writer;
         let pointer = writer.pointer(StorageClass::PhysicalStorageBuffer, ty);
         if !read_only {
@@ -359,7 +359,7 @@ impl Emitter<'_> {
     }
 
     /// Emits an atomic's own definition, by recording it over three placeholders.
-    fn update(&mut self, atomic: Atomic, ty: Type, operands: [Id; 3]) -> Id {
+    pub(super) fn update(&mut self, atomic: Atomic, ty: Type, operands: [Id; 3]) -> Id {
         let builder = Builder::new(1, false, 16);
         builder.enter(0, false);
         let [old, a, b] = [(); 3].map(|()| builder.val(builder.open_phi(ty, true)));

@@ -257,6 +257,7 @@ impl Emitter<'_> {
             },
             Op::Input(input) => self.input(input, slot),
             Op::Wave(wave) => self.wave(wave, args, slot),
+            Op::Present(half) => self.present(half),
             Op::Vote => self.vote(args[0]),
             Op::Derivative { y } => {
                 self.writer.require(Capability::DerivativeControl);

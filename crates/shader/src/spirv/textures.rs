@@ -1,11 +1,11 @@
 //! Accesses to the images and samplers of the descriptor heap.
 
-use setebos_rdna2::micro::{Lod, image_arg as arg};
+use setebos_rdna2::micro::{Atomic, Lod, image_arg as arg};
 use smallvec::SmallVec;
-use spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, MemorySemantics, Op as Spv, Scope, StorageClass};
 
 use super::ordering::Sharing;
-use super::{Emitted, Emitter, Id, Scalar};
+use super::{Emitted, Emitter, Id, Scalar, plain};
 use crate::ir::{Texture, TextureKind, Type, Value};
 use crate::layout::{SAMPLED_IMAGES, SAMPLERS, STORAGE_IMAGES};
 use crate::{Dimension, NumberType};
@@ -39,7 +39,9 @@ impl Emitter<'_> {
         };
         // Reads run in every lane: derivatives need that, and an idle lane's coordinates can do no harm.
         match texture.kind {
-            TextureKind::Store | TextureKind::Atomic(_) => self.predicated(args[arg::ACTIVE], slot, emit),
+            TextureKind::Store | TextureKind::Atomic(_) | TextureKind::WideAtomic(_) => {
+                self.predicated(args[arg::ACTIVE], slot, emit)
+            }
             _ => emit(self),
         }
     }
@@ -55,7 +57,16 @@ impl Site<'_, '_> {
             (_, 2) => Dim::Dim2D,
             _ => Dim::Dim3D,
         };
-        let atomic = matches!(kind, TextureKind::Atomic(_));
+        let wide = matches!(kind, TextureKind::WideAtomic(_));
+        let (texel, format) = match kind {
+            TextureKind::Atomic(_) => (Scalar::U32, ImageFormat::R32ui),
+            _ if wide && self.emitter.target.features.int64_image_atomics => (Scalar::U64, ImageFormat::R64ui),
+            _ if wide => (Scalar::U32, ImageFormat::Rg32ui),
+            _ => (scalar_of(self.texture.number), ImageFormat::Unknown),
+        };
+        if texel == Scalar::U64 && !writer.requires(Capability::Int64ImageEXT) {
+            writer.extension("SPV_EXT_shader_image_int64");
+        }
         let needs = [
             (dim == Dim::Dim1D, if storage { Capability::Image1D } else { Capability::Sampled1D }),
             (dim == Dim::DimCube, Capability::SampledCubeArray),
@@ -63,13 +74,12 @@ impl Site<'_, '_> {
             (storage && dimension == Dimension::D2MultisampleArray, Capability::ImageMSArray),
             (storage && kind == TextureKind::Load, Capability::StorageImageReadWithoutFormat),
             (kind == TextureKind::Store, Capability::StorageImageWriteWithoutFormat),
-            (matches!(kind, TextureKind::Size | TextureKind::QueryLod), Capability::ImageQuery),
+            (texel == Scalar::U64, Capability::Int64ImageEXT),
+            (format == ImageFormat::Rg32ui, Capability::StorageImageExtendedFormats),
+            (matches!(kind, TextureKind::Size | TextureKind::Levels | TextureKind::QueryLod), Capability::ImageQuery),
         ];
         needs.into_iter().filter(|(needed, _)| *needed).for_each(|(_, capability)| writer.require(capability));
-        let (texel, format) = (
-            writer.scalar(scalar_of(self.texture.number)),
-            if atomic { ImageFormat::R32ui } else { ImageFormat::Unknown },
-        );
+        let texel = writer.scalar(texel);
         let shape = [dimension.is_array(), dimension.is_multisampled()].map(u32::from);
         writer.ty(Spv::TypeImage, &[texel, dim as u32, 0, shape[0], shape[1], 1 + u32::from(storage), format as u32])
     }
@@ -151,21 +161,13 @@ impl Site<'_, '_> {
         let (ty, texel) = (self.image_type(), scalar_of(number));
         let pointer = self.entry(ty, if storage { STORAGE_IMAGES } else { SAMPLED_IMAGES }, arg::IMAGE);
         let count = dimension.axes() + usize::from(dimension.is_array());
-        if let TextureKind::Atomic(atomic) = kind {
-            let coordinates = self.vector(arg::COORDINATES, count, Scalar::I32);
-            let sample = if dimension.is_multisampled() {
-                self.scalar(arg::COORDINATES + 3, Scalar::U32)
-            } else {
-                self.emitter.writer.word(0)
-            };
-            let word = self.emitter.writer.scalar(Scalar::U32);
-            let pointer_type = self.emitter.writer.pointer(StorageClass::Image, word);
-            let pointer = self.emitter.writer.op(Spv::ImageTexelPointer, pointer_type, &[pointer, coordinates, sample]);
-            let (pointer, operands) =
-                (self.mark(pointer), [0, 1].map(|index| self.scalar(arg::DATA + index, Scalar::U32)));
-            return Some(self.emitter.atomic(atomic, Type::B32, pointer, Scope::QueueFamily, operands));
+        if let TextureKind::Atomic(atomic) | TextureKind::WideAtomic(atomic) = kind {
+            return Some(self.atomic(atomic, ty, pointer, count));
         }
         let image = self.load(ty, pointer);
+        if kind == TextureKind::Levels {
+            return self.finish(Spv::ImageQueryLevels, &[image], Scalar::U32, 1);
+        }
         if kind == TextureKind::Size {
             let level = self.scalar(arg::LOD, Scalar::I32);
             return self.finish(Spv::ImageQuerySizeLod, &[image, level], Scalar::U32, count);
@@ -212,6 +214,72 @@ impl Site<'_, '_> {
         let operands = self.operands(&[image, coordinates, data]);
         self.emitter.writer.statement(Spv::ImageWrite, &operands);
         None
+    }
+
+    fn atomic(mut self, atomic: Atomic, image_type: Id, entry: Id, count: usize) -> Emitted {
+        let coordinates = self.vector(arg::COORDINATES, count, Scalar::I32);
+        let sample = self.texture.dimension.is_multisampled().then(|| self.scalar(arg::COORDINATES + 3, Scalar::U32));
+        let (ty, dwords) =
+            if self.texture.kind == TextureKind::Atomic(atomic) { (Type::B32, 1) } else { (Type::B64, 2) };
+        let operands = [0, dwords].map(|first| {
+            let operand = self.vector(arg::DATA + first, dwords, Scalar::U32);
+            if dwords == 1 { operand } else { self.emitter.writer.make(Spv::Bitcast, Scalar::U64, &[operand]) }
+        });
+        let old = if dwords == 2 && !self.emitter.target.features.int64_image_atomics {
+            let image = self.load(image_type, entry);
+            self.update_under_lock(atomic, [image, coordinates], sample, operands)
+        } else {
+            let writer = &mut self.emitter.writer;
+            let (texel, sample) = (writer.scalar(plain(ty)), sample.unwrap_or_else(|| writer.word(0)));
+            let pointer_type = writer.pointer(StorageClass::Image, texel);
+            let pointer = writer.op(Spv::ImageTexelPointer, pointer_type, &[entry, coordinates, sample]);
+            let pointer = self.mark(pointer);
+            self.emitter.atomic(atomic, ty, pointer, Scope::QueueFamily, operands).id
+        };
+        let result = self.emitter.writer.vector(Scalar::U32, dwords);
+        let id = if dwords == 1 { old } else { self.emitter.writer.op(Spv::Bitcast, result, &[old]) };
+        Emitted { components: dwords as u8, ..Emitted::new(id, Scalar::U32) }
+    }
+
+    /// The lock is released in the turn that takes it, so invocations in lockstep never wait for each other's.
+    fn update_under_lock(&mut self, atomic: Atomic, place: [Id; 2], sample: Option<Id>, [a, b]: [Id; 2]) -> Id {
+        let lock = self.scalar(arg::SAMPLER, Scalar::U64);
+        let emitter = &mut *self.emitter;
+        let [word, pair, quad] = [1, 2, 4].map(|count| emitter.writer.vector(Scalar::U32, count));
+        let (lock, result) = (emitter.device_pointer(lock, word, false), emitter.local(Scalar::U64, 1));
+        let orders = [MemorySemantics::ACQUIRE, MemorySemantics::RELEASE];
+        let [acquire, release] =
+            orders.map(|order| emitter.writer.word((order | MemorySemantics::IMAGE_MEMORY).bits()));
+        let [scope, zero, one] = [Scope::QueueFamily as u32, 0, 1].map(|bits| emitter.writer.word(bits));
+        let access = |required: &[Id], order: ImageOperands| {
+            let mut mask = order | ImageOperands::NON_PRIVATE_TEXEL;
+            mask.set(ImageOperands::SAMPLE, sample.is_some());
+            [&place, required, &[mask.bits()], sample.as_slice(), &[scope]].concat()
+        };
+
+        let writer = &mut emitter.writer;
+        let [top, body, latch, merge] = [(); 4].map(|()| writer.id());
+        writer.flow_to(top);
+        writer.statement(Spv::LoopMerge, &[merge, latch, 0]);
+        writer.flow_to(body);
+        let held = writer.op(Spv::AtomicExchange, word, &[lock, scope, acquire, one]);
+        let taken = writer.make(Spv::IEqual, Scalar::Bool, &[held, zero]);
+        let rejoin = writer.begin_if(taken);
+        let texel = writer.op(Spv::ImageRead, quad, &access(&[], ImageOperands::MAKE_TEXEL_VISIBLE));
+        let halves = writer.op(Spv::VectorShuffle, pair, &[texel, texel, 0, 1]);
+        let old = writer.make(Spv::Bitcast, Scalar::U64, &[halves]);
+        let new = emitter.update(atomic, Type::B64, [old, a, b]);
+        let writer = &mut emitter.writer;
+        let halves = writer.op(Spv::Bitcast, pair, &[new]);
+        let texel = writer.op(Spv::VectorShuffle, quad, &[halves, halves, 0, 1, 0, 1]);
+        writer.statement(Spv::ImageWrite, &access(&[texel], ImageOperands::MAKE_TEXEL_AVAILABLE));
+        writer.statement(Spv::Store, &[result, old]);
+        writer.statement(Spv::AtomicStore, &[lock, scope, release, zero]);
+        writer.flow_to(rejoin);
+        writer.flow_to(latch);
+        writer.statement(Spv::BranchConditional, &[taken, merge, top]);
+        writer.begin(merge);
+        writer.make(Spv::Load, Scalar::U64, &[result])
     }
 
     fn sample(mut self, image_type: Id, image: Id, count: usize) -> Option<Emitted> {

@@ -64,6 +64,45 @@ fn random_graphs_agree_with_the_interpreter() {
 }
 
 #[test]
+fn a_jump_or_a_call_may_have_several_targets() {
+    let functions = "s_branch end; f: v_add_nc_u32 v1, 77, v1; s_setpc_b64 s[26:27]
+        g: v_not_b32 v1, v1; s_setpc_b64 s[26:27]";
+    let start = "s_getpc_b64 s[24:25]; here:";
+    let add = |offset| format!("s_add_u32 s24, s24, {offset}; s_addc_u32 s25, s25, 0");
+    let bodies = [
+        // One of two functions.
+        format!(
+            "{start} s_mov_b32 s22, f - here; s_bitcmp1_b32 s6, 0; s_cbranch_scc1 a; s_mov_b32 s22, g - here
+             a: {}; s_swappc_b64 s[26:27], s[24:25]; {functions}",
+            add("s22")
+        ),
+        // A table of offsets, as for a switch.
+        format!(
+            "{start} s_min_u32 s22, s6, 2; s_lshl_b32 s22, s22, 2; s_add_u32 s22, s22, table - here
+             s_load_dword s22, s[24:25], s22; {}; s_setpc_b64 s[24:25]; table: .long c - here, a - here, b - here
+             a: v_not_b32 v1, v1; b: v_mul_lo_u32 v1, v1, 5; c: v_add_nc_u32 v1, 9, v1",
+            add("s22")
+        ),
+        // A function for each lane.
+        format!(
+            "{start} v_mov_b32 v2, f - here; v_mov_b32 v3, g - here; v_cmp_lt_i32 VCC, 0, v1; v_cndmask_b32 v2, v2, v3, VCC
+             v_add_nc_u32 v2, s24, v2; a: v_readfirstlane_b32 s24, v2; s_mov_b64 s[28:29], exec; v_cmpx_eq_u32 s24, v2
+             s_swappc_b64 s[26:27], s[24:25]; s_andn2_b64 exec, s[28:29], exec; s_cbranch_execnz a; {functions}"
+        ),
+    ];
+    check(&[bodies.clone(), bodies].concat(), 0);
+}
+
+#[test]
+fn whole_vectors_and_single_dwords_share_lds() {
+    let body = "v_lshlrev_b32 v2, 4, v0; v_not_b32 v5, v1; v_mov_b32 v4, v1; v_mov_b32 v6, v0; v_mov_b32 v7, s20
+        ds_write_b128 v2, v[4:7]; s_barrier; ds_add_u32 v2, v1 offset:24; v_mov_b32 v8, 0; ds_max_u32 v8, v1 offset:4
+        s_barrier; v_and_b32 v3, 0x7f0, v1; ds_read2_b64 v[4:7], v3 offset1:1; v_xor3_b32 v1, v4, v5, v6; v_add_nc_u32 v1, v1, v7";
+    // The last thread's add, and a quarter of the reads, are out of range.
+    check(&[body.into(), body.into()], 16 * THREADS);
+}
+
+#[test]
 fn all_of_lds_works_where_the_host_has_less() {
     let body =
         "v_mul_u32_u24 v2, 680, v0; ds_write_b32 v2, v1; s_barrier; v_sub_nc_u32 v2, 64600, v2; ds_read_b32 v1, v2";

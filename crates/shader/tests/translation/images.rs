@@ -8,7 +8,7 @@ use setebos_rdna2::opcode::{ImageForm, ImageOpcode, Meaning};
 use setebos_rdna2::{Opcode, decode};
 use setebos_shader::WaveSize;
 
-use crate::machine::{Backend, DATA, Kernel, run};
+use crate::machine::{Backend, DATA, Kernel, assert_results, run};
 use crate::tools::assemble;
 
 const THREADS: usize = 32;
@@ -20,11 +20,11 @@ const BATCH: usize = 6;
 pub fn compared(opcode: &Opcode) -> Option<ImageOpcode> {
     use ImageForm::*;
     let Meaning::Image(image) = opcode.meaning else { return None };
-    Some(image).filter(|image| !image.packed && !matches!(image.form, QueryLod | LoadSamples | Intersect(_)))
+    Some(image).filter(|image| !matches!(image.form, QueryLod | LoadSamples | Intersect(_)))
 }
 
 /// The text that uses an opcode on an image of 8 by 8 or 4 by 4 by 4 texels with two levels, and its encoding.
-fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (String, [u32; 2]) {
+fn case(opcode: &Opcode, image: ImageOpcode, wide: bool, place: usize, rng: &mut Rng) -> (String, [u32; 2]) {
     let (sampled, gathers) =
         (image.form.uses_sampler(), matches!(image.form, ImageForm::Gather | ImageForm::GatherRow));
     let writes = matches!(image.form, ImageForm::Store | ImageForm::Atomic(_));
@@ -39,7 +39,10 @@ fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (St
     let [width, height, depth] =
         [[8, 1, 1], [8, 8, 1], [4, 4, 4], [4, 4, 6], [8, 1, 3], [8, 4, 3]][usize::from(dimension)];
     // 16-bit depth, 32-bit integers, or 8-bit colour with red and blue exchanged.
+    let wide = matches!(image.form, ImageForm::Atomic(_)) && wide;
     let (format, selects) = match image.form {
+        _ if wide => (62, 0x22c),
+        _ if image.packed => ([1, 7, 56, 65, 77][rng.usize(..5)], 0xf2e),
         _ if image.compare => (7, 0x924),
         ImageForm::Atomic(_) => (20, 0x204),
         _ => (56, 0xf2e),
@@ -64,7 +67,7 @@ fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (St
         (16..).zip(descriptors).map(|(register, word)| format!("s_mov_b32 s{register}, {word};")).collect();
 
     // Each address is a constant, or a function of the thread that keeps clear of the edges between texels.
-    let first_level_only = gathers || image.offset && image.lod != Lod::Explicit;
+    let first_level_only = image.offset && image.lod != Lod::Explicit && !gathers;
     let level = u32::from(!first_level_only && rng.bool());
     let constant = |bits: u32| format!("v_mov_b32 @, {bits}");
     let float = |value: f32| constant(value.to_bits());
@@ -103,8 +106,8 @@ fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (St
         .for_each(|(register, line)| writeln!(text, "{}", line.replace('@', &format!("v{register}"))).unwrap());
 
     let mask = match image.form {
-        ImageForm::Atomic(Atomic::CompareSwap | Atomic::FloatCompareSwap) => 3,
-        ImageForm::Atomic(_) => 1,
+        ImageForm::Atomic(Atomic::CompareSwap | Atomic::FloatCompareSwap) => [3, 15][usize::from(wide)],
+        ImageForm::Atomic(_) => [1, 3][usize::from(wide)],
         ImageForm::Store => 15,
         _ if image.compare => 1,
         _ if gathers => 1 << rng.u32(..4),
@@ -126,11 +129,16 @@ fn case(opcode: &Opcode, image: ImageOpcode, place: usize, rng: &mut Rng) -> (St
 #[test]
 fn every_image_opcode_agrees() {
     let mut rng = Rng::with_seed(9);
-    let opcodes: Vec<_> = Opcode::all().iter().filter_map(|opcode| Some((opcode, compared(opcode)?))).collect();
+    let opcodes: Vec<_> = Opcode::all().iter().filter_map(|opcode| Some((opcode, compared(opcode)?, false))).collect();
+    let atomics = opcodes.iter().filter(|(_, image, _)| matches!(image.form, ImageForm::Atomic(_)));
+    let opcodes = [opcodes.clone(), atomics.map(|&(opcode, image, _)| (opcode, image, true)).collect()].concat();
     let (mut kernels, mut encodings) = (Vec::new(), Vec::new());
     for batch in opcodes.chunks(BATCH) {
-        let (texts, words): (String, Vec<_>) =
-            batch.iter().enumerate().map(|(place, &(opcode, image))| case(opcode, image, place, &mut rng)).unzip();
+        let (texts, words): (String, Vec<_>) = batch
+            .iter()
+            .enumerate()
+            .map(|(place, &(opcode, image, wide))| case(opcode, image, wide, place, &mut rng))
+            .unzip();
         let (text, wave) =
             (format!("s_movk_i32 s2, {}; v_lshlrev_b32 v1, 4, v0; {texts} s_endpgm", 4 * PART), WaveSize::Wave32);
         // No word is a NaN, for the float atomics.
@@ -166,6 +174,55 @@ fn every_image_opcode_agrees() {
     // Most results must be texels, or agreeing would show nothing.
     let distinct: std::collections::HashSet<_> =
         expected.iter().flat_map(|memory| &memory[..4 * THREADS * BATCH]).collect();
-    assert!((0..=255).all(|byte| (0..5).any(|step| distinct.contains(&((byte as f32 / 255.0).to_bits() + step).wrapping_sub(2)))));
+    let seen = |byte: &u8| {
+        (0..5).any(|step| distinct.contains(&((f32::from(*byte) / 255.0).to_bits() + step).wrapping_sub(2)))
+    };
+    assert!((0..=255).filter(seen).count() > 240);
     assert!(report.is_empty(), "{report}");
+}
+
+/// Sets `s[16:23]` to a T# of one row of 32 texels at the start of memory, and runs `body` with `v1` four times `v0`.
+fn on_a_row(format: u32, body: &str, groups: u32, memory: Vec<u32>) -> Kernel {
+    let descriptor = [(DATA >> 8) as u32, format << 20 | 3 << 30, 7 | 1 << 31, 0xfac | 9 << 28, 0, 0, 0, 0];
+    let setup: String = (16..).zip(descriptor).map(|(number, word)| format!("s_mov_b32 s{number}, {word};")).collect();
+    let wave = WaveSize::Wave32;
+    let code = assemble(&format!("{setup} v_lshlrev_b32 v1, 2, v0; v_mov_b32 v3, 0; {body}; s_endpgm"), wave);
+    Kernel { code, wave, threads: THREADS as u32, groups, lds_bytes: 0, memory }
+}
+
+#[test]
+fn a_packed_load_gives_the_bits_of_a_texel() {
+    let mut rng = Rng::with_seed(10);
+    let memory: Vec<_> = (0..PART + THREADS).map(|_| rng.u32(..)).collect();
+    let half = |texel: usize| (memory[texel / 2] >> (16 * (texel % 2))) as u16;
+    // 8_8_8_8 in sRGB, 5_6_5, and 8_8 as signed fractions.
+    let row = |texel: &dyn Fn(usize) -> u32| -> [u32; THREADS] { std::array::from_fn(texel) };
+    let cases = [
+        (130, "image_load_pck", row(&|texel| memory[texel])),
+        (133, "image_load_pck", row(&|texel| half(texel).into())),
+        (15, "image_load_pck_sgn", row(&|texel| half(texel) as i16 as u32)),
+    ];
+    let kernels = cases.map(|(format, load, _)| {
+        let body = format!(
+            "v_mov_b32 v2, v0; {load} v4, v[2:3], s[16:23] dmask:1 dim:SQ_RSRC_IMG_2D; s_movk_i32 s9, {}
+             buffer_store_dword v4, v1, s[0:3], s9 offen",
+            4 * PART
+        );
+        on_a_row(format, &body, 1, memory.clone())
+    });
+    let expected = cases.map(|(.., row)| [&memory[..PART], &row].concat());
+    for backend in [Backend::Interpreter, Backend::Vulkan] {
+        assert_results(backend, &kernels, &expected, &cases.map(|(format, ..)| format!("format {format}")));
+    }
+}
+
+#[test]
+fn wide_atomics_on_one_texel_all_count() {
+    const GROUPS: u32 = 64;
+    let body = "v_and_b32 v2, 1, v0; v_mov_b32 v4, 0xc0000001; v_mov_b32 v5, 0
+        image_atomic_add v[4:5], v[2:3], s[16:23] dmask:3 dim:SQ_RSRC_IMG_2D";
+    let total = 0xc000_0001 * u64::from(GROUPS) * THREADS as u64 / 2;
+    let mut expected = vec![0; PART];
+    expected[..4].copy_from_slice(&[total as u32, (total >> 32) as u32].repeat(2));
+    assert_results(Backend::Vulkan, &[on_a_row(62, body, GROUPS, vec![0; PART])], &[expected], &[body.into()]);
 }

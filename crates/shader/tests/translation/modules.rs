@@ -58,6 +58,35 @@ fn a_barrier_orders_buffers_and_images_where_they_are_stored_to() {
 }
 
 #[test]
+fn a_fence_orders_plain_accesses_for_other_groups() {
+    let module = compute(
+        "buffer_store_dword v0, v0, s[0:3], 0 offen; s_waitcnt_vscnt null, 0; buffer_atomic_add v1, off, s[4:7], 0 glc
+         buffer_gl1_inv; buffer_gl0_inv; buffer_load_dword v3, v1, s[0:3], 0 offen; buffer_store_dword v3, v0, s[8:11], 0 offen
+         s_endpgm",
+    );
+    let constant = |id: u32| instructions(&module, spirv::Op::Constant).iter().find(|it| it[1] == id).unwrap()[2];
+    let fences = instructions(&module, spirv::Op::MemoryBarrier);
+    // Each has the scope of the queue family, and makes available and visible what is not private.
+    assert!(!fences.is_empty() && fences.iter().all(|fence| [constant(fence[0]), constant(fence[1])] == [5, 0x6948]));
+    let flagged = |op, at: usize| {
+        instructions(&module, op).iter().filter(|it| it.get(at).is_some_and(|flags| flags & 0x22 == 0x22)).count()
+    };
+    assert_eq!((flagged(spirv::Op::Store, 2), flagged(spirv::Op::Load, 3)), (2, 1));
+}
+
+#[test]
+fn a_pixel_shader_reduces_over_the_whole_wave_with_no_warning() {
+    let steps: String =
+        [1, 2, 4, 8].map(|by| format!("v_add_nc_u32_dpp v9, v9, v9 row_shr:{by} bound_ctrl:1;")).concat();
+    let module = pixel(&format!(
+        "s_or_saveexec_b32 s20, -1; v_cndmask_b32 v9, 0, v2, s20; {steps} v_permlanex16_b32 v8, v9, -1, -1
+         v_add_nc_u32 v9, v9, v8; s_mov_b32 exec_lo, s20; v_readlane_b32 s21, v9, 31; v_mov_b32 v9, s21
+         exp mrt0 v9, v9, v9, v9 done vm; s_endpgm"
+    ));
+    assert!(matches!(module.path, WavePath::General(_)) && module.warnings.is_empty(), "{:?}", module.warnings);
+}
+
+#[test]
 fn a_barrier_stays_cheap_where_only_lds_is_stored_to() {
     assert_eq!(barriers(&compute("ds_write_b32 v0, v0; s_barrier; s_endpgm")), [[2, 2, 0x108]]);
 }
@@ -106,7 +135,7 @@ fn a_vote_that_changes_a_result_takes_the_general_path() {
 pub fn graphics_case(opcode: &Opcode, dimension: u32) -> Option<Vec<u32>> {
     let number = u32::from(opcode.number);
     Some(match opcode.meaning {
-        Meaning::Image(image) if !image.packed && !matches!(image.form, ImageForm::Intersect(_)) => {
+        Meaning::Image(image) if !matches!(image.form, ImageForm::Intersect(_)) => {
             vec![0xf000_2100 | (number & 127) << 18 | number >> 7 | dimension << 3, 12 << 8 | 2 << 21]
         }
         Meaning::Vector(VectorForm::Interpolate(_), ..) => {

@@ -127,10 +127,8 @@ impl Case {
         let long =
             self.opcode.encodings().find(|(family, _)| *family == Family::Vop3).map(|(_, number)| u32::from(number));
         let narrow = signature.sources.into_iter().chain([signature.result]).flatten().all(|kind| kind.dwords() == 1);
-        let extensible = family < Family::Vop3
-            && long.is_some()
-            && narrow
-            && !matches!(form, VectorForm::Relative(_) | VectorForm::Nop);
+        let extensible = family < Family::Vop3 && long.is_some() && narrow && form != VectorForm::Nop;
+        let relative = matches!(form, VectorForm::Relative(_));
         let (choice, mut random) = (rng.u32(..4), rng.fork());
         let mut bits = |mask: u32| if modified { random.u32(..) & random.u32(..) & mask } else { 0 };
         if family == Family::Vop3p {
@@ -138,7 +136,8 @@ impl Case {
                 0xcc00_4000 ^ bits(0xff00) | self.number() << 16 | dst,
                 3 << 27 ^ bits(31 << 27) | src[0] | src[1] << 9 | src[2] << 18,
             ];
-        } else if let Some(number) = long.filter(|_| family == Family::Vop3 || modified && (choice < 2 || !extensible))
+        } else if let Some(number) =
+            long.filter(|_| family == Family::Vop3 || modified && (choice < 2 && !relative || !extensible))
         {
             let first = if form.writes_mask() { 106 << 8 | bits(0x8000) } else { bits(0xff00) };
             if modified && choice == 0 && form == VectorForm::Plain {

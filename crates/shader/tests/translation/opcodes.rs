@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use fastrand::Rng;
-use setebos_rdna2::opcode::Meaning;
 use setebos_rdna2::{Family, Opcode, decode};
 use setebos_shader::WaveSize;
 
@@ -110,16 +109,14 @@ fn agree(slack: Slack, dwords: [u32; 2], doubles: [u64; 2]) -> bool {
     }
 }
 
-/// Lavapipe takes minutes to compile them all, so only one batch in `one_in` runs unless `SETEBOS_ALL_OPCODES` is set.
-fn compare(wave: WaveSize, modified: bool, one_in: usize, wanted: impl Fn(&Opcode) -> bool) {
+fn compare(wave: WaveSize, modified: bool, wanted: impl Fn(&Opcode) -> bool) {
     let mut rng = Rng::with_seed(lanes(wave).into());
     let cases: Vec<_> = Opcode::all()
         .iter()
         .filter(|opcode| wanted(opcode))
         .filter_map(|opcode| case(opcode, &mut rng, modified))
         .collect();
-    let step = if std::env::var_os("SETEBOS_ALL_OPCODES").is_some() { 1 } else { one_in };
-    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 8 }).step_by(step).collect();
+    let batches: Vec<_> = cases.chunks(if wave == WaveSize::Wave64 { 4 } else { 8 }).collect();
     let kernels: Vec<_> = batches.iter().map(|cases| kernel(cases, wave, &mut rng)).collect();
     let results = [Backend::Interpreter, Backend::Vulkan].map(|backend| run(backend, &kernels));
     let mut report = String::new();
@@ -157,7 +154,7 @@ fn compare(wave: WaveSize, modified: bool, one_in: usize, wanted: impl Fn(&Opcod
 
 #[test]
 fn opcodes_agree() {
-    compare(WaveSize::Wave32, false, 7, |_| true);
+    compare(WaveSize::Wave32, false, |_| true);
 }
 
 /// The others differ from these only in their meanings, which the test above covers.
@@ -168,9 +165,7 @@ fn is_typical(opcode: &Opcode, one_in: u16) -> bool {
 #[test]
 fn modifiers_agree() {
     let is_alu = |opcode: &Opcode| matches!(opcode.family, Family::Vop1 | Family::Vop2 | Family::Vop3 | Family::Vop3p);
-    compare(WaveSize::Wave32, true, 7, |opcode| {
-        is_alu(opcode) || opcode.family >= Family::Smem && is_typical(opcode, 7)
-    });
+    compare(WaveSize::Wave32, true, |opcode| is_alu(opcode) || opcode.family >= Family::Smem && is_typical(opcode, 7));
 }
 
 #[test]
@@ -188,7 +183,7 @@ fn what_depends_on_the_wave_size_agrees_in_wave64() {
         "subvector",
         "cbranch_v",
     ];
-    compare(WaveSize::Wave64, true, 7, |opcode| {
+    compare(WaveSize::Wave64, true, |opcode| {
         names.iter().any(|part| opcode.name.contains(part)) || is_typical(opcode, 53)
     });
 }
@@ -196,18 +191,16 @@ fn what_depends_on_the_wave_size_agrees_in_wave64() {
 /// Set `BLESS` to rewrite the page.
 #[test]
 fn the_documented_states_are_those_of_these_tests() {
-    const STATES: [(&str, &str); 4] = [
+    const STATES: [(&str, &str); 3] = [
         ("Compared", "On a Vulkan device, the translation gives the interpreter's results."),
         ("Validated", "The translation is a valid module. The interpreter cannot run it, or its result is the time."),
         ("Privileged", "Only a trap handler, a debugger or the kernel driver can use it. Reaching it is an error."),
-        ("Refused", "A title could use it, but it is not translated. Reaching it is an error."),
     ];
     let mut table: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for opcode in Opcode::all() {
-        let state = match opcode.meaning {
+        let state = match () {
             _ if case(opcode, &mut Rng::with_seed(0), false).is_some() || compared(opcode).is_some() => 0,
             _ if opcode.is_privileged() => 2,
-            Meaning::Image(image) if image.packed => 3,
             _ => graphics_case(opcode, 1).map(|_| 1).unwrap(),
         };
         table

@@ -72,6 +72,7 @@ extensions! {
     non_seamless_cube_map: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map },
     provoking_vertex: PhysicalDeviceProvokingVertexFeaturesEXT { provoking_vertex_last },
     robustness2: PhysicalDeviceRobustness2FeaturesEXT { robust_image_access2 },
+    shader_image_atomic_int64: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { shader_image_int64_atomics },
 }
 
 /// The core features to enable.
@@ -239,6 +240,7 @@ fn shader_features(
         shared_memory_bytes: properties.limits.max_compute_shared_memory_size,
         float64: core.v10.shader_float64 == vk::TRUE,
         int64_atomics: core.v12.shader_buffer_int64_atomics == vk::TRUE,
+        int64_image_atomics: extensions.shader_image_atomic_int64,
         native_math: properties.device_type != vk::PhysicalDeviceType::CPU,
         subgroup_barriers: properties.device_type != vk::PhysicalDeviceType::CPU,
         min_lod: core.v10.shader_resource_min_lod == vk::TRUE,

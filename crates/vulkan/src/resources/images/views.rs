@@ -256,7 +256,8 @@ impl Resources {
         };
 
         if usage.atomic {
-            format = Format::new(Components::X32, tiling::NumberType::Uint);
+            format =
+                Format::new(if usage.wide { Components::X32x2 } else { Components::X32 }, tiling::NumberType::Uint);
         } else if usage.storage && format.number == tiling::NumberType::Srgb {
             format.number = tiling::NumberType::Unorm;
         }
@@ -271,6 +272,9 @@ impl Resources {
         }
         let (image, packing) = (&self.images.all[&id], super::format::packing(format).filter(|_| usage.storage));
         let (host, components) = match aspect {
+            _ if usage.wide && self.recorder.device.capabilities.shader.int64_image_atomics => {
+                (HostFormat { format: vk::Format::R64_UINT, channels: [0; 4], number: NumberType::Uint }, 1)
+            }
             _ if packing.is_some() => (
                 HostFormat { format: vk::Format::R16_UINT, channels: [0, 1, 2, 3], number: NumberType::Float },
                 format.components.count(),
