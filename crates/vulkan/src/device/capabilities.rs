@@ -65,11 +65,16 @@ macro_rules! extensions {
 
 extensions! {
     _4444_formats: PhysicalDevice4444FormatsFeaturesEXT { format_a4r4g4b4 },
+    conditional_rendering: PhysicalDeviceConditionalRenderingFeaturesEXT { conditional_rendering },
     custom_border_color: PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors, custom_border_color_without_format },
     depth_clip_control: PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control },
     depth_clip_enable: PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable },
+    index_type_uint8: PhysicalDeviceIndexTypeUint8FeaturesEXT { index_type_uint8 },
     line_rasterization: PhysicalDeviceLineRasterizationFeaturesEXT { bresenham_lines, stippled_bresenham_lines },
     non_seamless_cube_map: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map },
+    primitive_topology_list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
+        primitive_topology_list_restart
+    },
     provoking_vertex: PhysicalDeviceProvokingVertexFeaturesEXT { provoking_vertex_last },
     robustness2: PhysicalDeviceRobustness2FeaturesEXT { robust_image_access2 },
     shader_image_atomic_int64: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { shader_image_int64_atomics },

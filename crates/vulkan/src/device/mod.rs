@@ -73,6 +73,8 @@ pub(crate) struct Device {
     pub queue_family: u32,
     pub capabilities: Capabilities,
     pub history: History,
+    /// The functions of conditional rendering, if it is in use.
+    pub conditions: Option<ash::ext::conditional_rendering::Device>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     pub instance: Instance,
 }
@@ -127,8 +129,13 @@ impl Device {
         let allocator = ManuallyDrop::new(Mutex::new(allocator.doing("set up its memory")?));
         tracing::info!("rendering on {}", best.name);
         let Candidate { name, physical, queue_family, capabilities, .. } = best;
+        let conditions = capabilities
+            .extensions
+            .conditional_rendering
+            .then(|| ash::ext::conditional_rendering::Device::new(&instance.raw, &raw));
         Ok(Arc::new(Self {
             raw,
+            conditions,
             name,
             physical,
             queue,

@@ -181,6 +181,7 @@ impl Buffer {
             | Usage::STORAGE_BUFFER
             | Usage::INDEX_BUFFER
             | Usage::INDIRECT_BUFFER;
+        let usage = if device.conditions.is_some() { usage | Usage::CONDITIONAL_RENDERING_EXT } else { usage };
         let raw = device.new_raw_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage))?;
         // SAFETY: the buffer is new, and is bound once, to memory that meets its requirements.
         unsafe {

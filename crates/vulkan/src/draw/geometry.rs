@@ -73,7 +73,9 @@ fn all_ones(indices: Option<IndexBuffer>) -> u32 {
 pub(super) fn restart_index(registers: &Registers, indices: Option<IndexBuffer>) -> Option<u32> {
     let reset = registers[GE_MULTI_PRIM_IB_RESET_EN];
     let compared = if flag(reset, 1) { u32::MAX } else { all_ones(indices) };
-    (flag(reset, 0) && indices.is_some()).then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared)
+    (flag(reset, 0) && indices.is_some())
+        .then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared)
+        .filter(|&index| index <= all_ones(indices))
 }
 
 /// Rewrites a draw's indices as a plain list.
@@ -140,10 +142,14 @@ impl Geometry {
                 (None, 0)
             }
         };
+        let extensions = resources.recorder.device.capabilities.extensions;
         let usable = |it: IndexBuffer| {
-            it.index_bytes > 1 && it.address.is_aligned(it.index_bytes.into()) && it.length >= needed.unwrap_or(1)
+            (it.index_bytes > 1 || extensions.index_type_uint8)
+                && it.address.is_aligned(it.index_bytes.into())
+                && it.length >= needed.unwrap_or(1)
         };
         let native = topology::native(raster.topology).filter(|&(_, can_restart)| {
+            let can_restart = can_restart || extensions.primitive_topology_list_restart;
             restart.is_none_or(|index| can_restart && index == all_ones) && draw.indices.is_none_or(usable)
         });
 
@@ -167,7 +173,11 @@ impl Geometry {
                 (_, reached) if reached == 0 || needed.is_some() && reached < size => {
                     Err(Error::Unmapped { address, size })
                 }
-                (slice, _) => Ok((slice, if index_bytes == 2 { vk::IndexType::UINT16 } else { vk::IndexType::UINT32 })),
+                (slice, _) => Ok((
+                    slice,
+                    [vk::IndexType::UINT8_EXT, vk::IndexType::UINT16, vk::IndexType::UINT32]
+                        [index_bytes.ilog2() as usize],
+                )),
             }
         });
         let counts = match draw.arguments {

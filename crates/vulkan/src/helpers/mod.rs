@@ -2,6 +2,7 @@
 
 mod builder;
 pub(crate) mod fixup;
+pub(crate) mod metadata;
 pub(crate) mod patches;
 pub(crate) mod picture;
 pub(crate) mod samples;
@@ -28,6 +29,8 @@ pub(crate) enum Kernel {
     Tiler(tiler::Variant),
     Samples(samples::Variant),
     Picture(Encoding),
+    JudgeMetadata,
+    ExpandMetadata,
 }
 
 #[derive(Default)]
@@ -52,6 +55,8 @@ impl Helpers {
                     Kernel::Tiler(variant) => tiler::shader(variant),
                     Kernel::Samples(variant) => samples::shader(variant),
                     Kernel::Picture(encoding) => picture::shader(encoding),
+                    Kernel::JudgeMetadata => metadata::judge(),
+                    Kernel::ExpandMetadata => metadata::expand(),
                 };
                 entry.insert(recorder.device.new_compute_pipeline(*recorder.heap.layout, &words, None)?)
             }

@@ -21,6 +21,8 @@ pub(crate) enum Conversion {
     Depth16,
     /// The guest has its 2-bit component lowest, and the host highest.
     Rotate,
+    /// The guest has 10, 11 and 11 bits, and the host the same components in the opposite order.
+    Reverse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,6 +107,12 @@ fn convert<'a>(s: &'a Shader, conversion: Conversion, to_guest: bool, bits: Valu
     match (conversion, to_guest) {
         (Conversion::None, _) => bits,
         (Conversion::Rotate, false) => bits >> s.uint(2) | bits << s.uint(30),
+        (Conversion::Reverse, false) => {
+            bits >> s.uint(21) | (bits & s.uint(0x7ff << 10)) << s.uint(1) | bits << s.uint(22)
+        }
+        (Conversion::Reverse, true) => {
+            bits << s.uint(21) | (bits & s.uint(0x7ff << 11)) >> s.uint(1) | bits >> s.uint(22)
+        }
         (Conversion::Rotate, true) => bits << s.uint(2) | bits >> s.uint(30),
         (Conversion::Depth16 | Conversion::Depth24, false) => {
             ((bits.to(Scalar::Uint(32)) & s.uint(most)).to(Scalar::Float) / s.float(most as f32))

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::Recorder;
+use super::{Recorder, Slice};
 
 /// What a render pass draws to. A view that is not used is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,29 @@ impl Recorder {
     /// Clears attachments, in a pass of their own.
     pub fn clear(&mut self, attachments: &Attachments, value: vk::ClearValue) {
         self.begin_pass(attachments, Some(value));
+        self.end_pass();
+    }
+
+    /// Clears one attachment if the dword at `condition` is not zero. The device must have conditional rendering.
+    pub fn clear_if(
+        &mut self,
+        attachments: &Attachments,
+        aspect_mask: vk::ImageAspectFlags,
+        clear_value: vk::ClearValue,
+        condition: Slice,
+    ) {
+        self.begin_pass(attachments, None);
+        let (commands, functions) =
+            (self.batch.main, self.device.conditions.as_ref().expect("the caller has checked").fp());
+        let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(condition.buffer).offset(condition.offset);
+        let clear = vk::ClearAttachment { aspect_mask, color_attachment: 0, clear_value };
+        let area = vk::ClearRect { rect: attachments.area, base_array_layer: 0, layer_count: attachments.layers };
+        // SAFETY: a pass with that attachment is open, the extension is on, and the buffer outlives the batch.
+        unsafe {
+            (functions.cmd_begin_conditional_rendering_ext)(commands, &info);
+            self.device.cmd_clear_attachments(commands, &[clear], &[area]);
+            (functions.cmd_end_conditional_rendering_ext)(commands);
+        }
         self.end_pass();
     }
 

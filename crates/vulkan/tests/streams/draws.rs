@@ -6,6 +6,7 @@ use setebos_gpu::job::{Region, Step};
 use setebos_gpu::pm4::Opcode;
 use setebos_gpu::registers::*;
 use setebos_tiling::{Surface, TileMode};
+use setebos_vulkan::Options;
 use zerocopy::IntoBytes;
 
 use crate::machine::{DATA, Machine, Stream, halves};
@@ -107,22 +108,49 @@ fn samples_are_counted_without_waiting_until_a_predicate_needs_them() {
 }
 
 #[test]
-fn a_compute_shader_clears_depth_through_its_metadata() {
+fn a_compute_shader_clears_targets_through_their_metadata() {
+    for (without, stalls) in [(vec![], false), (vec!["conditional_rendering".to_owned()], true)] {
+        let mut machine = Machine::with(Options { without, ..Options::default() });
+        let (mut stream, htile, dcc) = (machine.scene(), DATA + (3 << 20), DATA + (4 << 20));
+        let surface = Surface::flat(TileMode::RenderTarget, 4, 64, 64);
+        stream.target(0, TARGET, &surface, 0, 1 << 28).set(CB_COLOR_DCC_BASE.at(0), (dcc.0 >> 8) as u32);
+        stream
+            .depth_target(DATA + (2 << 20), &Surface::flat(TileMode::Depth, 2, 64, 64))
+            .set(DB_Z_INFO, 1 | 24 << 4 | 1 << 29);
+        stream
+            .set(DB_HTILE_DATA_BASE, (htile.0 >> 8) as u32)
+            .set(DB_DEPTH_CLEAR, 0.5_f32.to_bits())
+            .set(DB_DEPTH_CONTROL, 0x12);
+        let fill = machine.shader(&["v_mov_b32 v2, s4; buffer_store_dword v2, v0, s[0:3], 0 idxen"]);
+        // White and a depth of a half; then metadata that asks for nothing.
+        for (entries, left) in [([0xfff0, 0xc0c0_c0c0], 0), ([u32::MAX; 2], 32)] {
+            for (address, entry) in [htile, dcc].into_iter().zip(entries) {
+                stream.dispatch(fill, [1024, 1], &[&buffer(address, 4, 1024), &[entry]]);
+            }
+            machine.rectangle(&mut stream, [left, 0, left + 8, 8], 0.4, GREEN);
+            machine.rectangle(&mut stream, [left, 0, left + 16, 16], 0.6, RED);
+        }
+        machine.run(&stream);
+        assert_eq!(machine.count("stalls") > 0, stalls);
+        let expected: Vec<_> = (0..4096).map(|at| if at % 32 < 8 && at < 512 { GREEN } else { u32::MAX }).collect();
+        assert!(machine.picture(TARGET, surface) == expected.as_bytes());
+    }
+}
+
+#[test]
+fn formats_whose_bits_the_host_orders_otherwise_keep_them() {
     let mut machine = Machine::new();
-    let (mut stream, htile) = (start(&mut machine), DATA + (3 << 20));
-    let fill = machine.shader(&["v_mov_b32 v2, 0xfff0; buffer_store_dword v2, v0, s[0:3], 0 idxen"]);
-    stream.fill(htile, u32::MAX, 1 << 16).dispatch(fill, [1024, 1], &[&buffer(htile, 4, 1024)]);
-    stream
-        .depth_target(DATA + (2 << 20), &Surface::flat(TileMode::Depth, 2, 64, 64))
-        .set(DB_Z_INFO, 1 | 24 << 4 | 1 << 29);
-    stream
-        .set(DB_HTILE_DATA_BASE, (htile.0 >> 8) as u32)
-        .set(DB_DEPTH_CLEAR, 0.5_f32.to_bits())
-        .set(DB_DEPTH_CONTROL, 0x12);
-    machine.rectangle(&mut stream, [0, 0, 8, 8], 0.4, GREEN);
-    machine.rectangle(&mut stream, [0, 0, 16, 16], 0.6, RED);
+    let mut stream = start(&mut machine);
+    // Opaque red as floats of 10, 11 and 11 bits, and then in 2, 10, 10 and 10 normalised bits.
+    for (top, info) in [(0, 7 << 2 | 7 << 8), (1, 8 << 2)] {
+        let corners = [[0, top], [64, top], [0, top + 1]].map(|corner| vertex(corner, 0.0, 0xff00_00ff));
+        stream
+            .set_all(SPI_SHADER_USER_DATA_GS.at(0), &machine.vertices(&corners))
+            .set(CB_COLOR_INFO.at(0), info)
+            .draw(17, 3);
+    }
     machine.run(&stream);
-    assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 8, 8], GREEN));
+    assert_pixels(&machine, |_, y| [15 << 5, 3 | 0x3ff << 22, 0][y.min(2) as usize]);
 }
 
 #[test]
@@ -156,5 +184,21 @@ fn a_texture_reads_zero_where_it_is_not_resident_and_sees_what_is_mapped_later()
         machine.write(region.address, [color].repeat(1 << 14).as_bytes());
         machine.run(&stream);
         assert_pixels(&machine, |x, _| if x < 32 { left } else { RED });
+    }
+}
+
+#[test]
+fn a_list_restarts_with_or_without_the_extensions() {
+    for without in [vec![], vec!["all".to_owned()]] {
+        let mut machine = Machine::with(Options { without, ..Options::default() });
+        let mut stream = start(&mut machine);
+        square(&mut machine, stream.set(GE_MULTI_PRIM_IB_RESET_EN, 1).set(VGT_MULTI_PRIM_IB_RESET_INDX, u32::MAX));
+        let indices = halves(machine.place(&[0, 1, 2, 3, 0xff, 2, 1, 3]));
+        stream
+            .set(VGT_PRIMITIVE_TYPE, 4)
+            .set(VGT_INDEX_TYPE, 2)
+            .packet(Opcode::DRAW_INDEX_2, &[&[8], &indices, &[8, 0]]);
+        machine.run(&stream);
+        assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 8, 8], RED));
     }
 }

@@ -17,6 +17,8 @@ pub(crate) enum Storage {
     Color,
     /// Colour whose bits are rotated, since Vulkan has no format with two bits lowest.
     Rotated,
+    /// Colour whose components are reversed, since Vulkan has no format with its 10-bit float lowest.
+    Reversed,
     Compressed(Components),
     /// Depth, stencil or both. With no depth, the format is of no account.
     Depth(DepthFormat),
@@ -26,6 +28,7 @@ impl Storage {
     pub fn of(format: Format) -> Self {
         match format.components {
             Components::P10_10_10_2 => Self::Rotated,
+            Components::P11_11_10 => Self::Reversed,
             Components::P8_24 => Self::Depth(DepthFormat::Unorm24),
             compressed if compressed.block_side() > 1 => Self::Compressed(compressed),
             _ => Self::Color,
@@ -49,7 +52,7 @@ impl Storage {
             Self::Depth(DepthFormat::Unorm16) => Vk::D16_UNORM,
             Self::Depth(_) => Vk::D32_SFLOAT,
             Self::Compressed(components) => HostFormat::new(Format::new(components, NumberType::Unorm), false)?.format,
-            Self::Color | Self::Rotated => {
+            Self::Color | Self::Rotated | Self::Reversed => {
                 let formats = [
                     Vk::R8_UNORM,
                     Vk::R8G8_UNORM,
@@ -60,6 +63,15 @@ impl Storage {
                 formats[element_bytes.ilog2() as usize]
             }
         })
+    }
+
+    /// A dword of the guest's colour, as the image holds it.
+    pub fn host_bits(self, bits: u32) -> u32 {
+        match self {
+            Self::Rotated => bits.rotate_right(2),
+            Self::Reversed => bits >> 21 | (bits & 0x7ff << 10) << 1 | bits << 22,
+            _ => bits,
+        }
     }
 
     /// A format that holds the guest's depths exactly, but that not every device has.
@@ -81,6 +93,7 @@ impl Storage {
                 Conversion::None
             }
             Self::Rotated => Conversion::Rotate,
+            Self::Reversed => Conversion::Reverse,
             Self::Depth(DepthFormat::Unorm24) => Conversion::Depth24,
             Self::Depth(DepthFormat::Unorm16) if base != Vk::D16_UNORM => Conversion::Depth16,
             _ => Conversion::None,
@@ -149,6 +162,7 @@ impl HostFormat {
             P4_4_4_4 if alpha_last => (among(Vk::A4R4G4B4_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
             P4_4_4_4 => (among(Vk::B4G4R4A4_UNORM_PACK16, &[Unorm]), [3, 0, 1, 2]),
             P10_11_11 => (among(Vk::B10G11R11_UFLOAT_PACK32, &[Float]), SAME),
+            P11_11_10 => (among(Vk::B10G11R11_UFLOAT_PACK32, &[Float]), BLUE_FIRST),
             P5_9_9_9 => (among(Vk::E5B9G9R9_UFLOAT_PACK32, &[Float]), SAME),
             P2_10_10_10 => (tens, SAME),
             P10_10_10_2 => (tens, [3, 0, 1, 2]),
@@ -159,7 +173,7 @@ impl HostFormat {
             Bc5 => (among(Vk::BC5_UNORM_BLOCK, &[Unorm, Snorm]), SAME),
             Bc6 => (among(Vk::BC6H_UFLOAT_BLOCK, &[Unorm, Snorm]), SAME),
             Bc7 => (among(Vk::BC7_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
-            X32x3 | P11_11_10 | P8_24 | P24_8 | P24_8_32 => (None, SAME),
+            X32x3 | P8_24 | P24_8 | P24_8_32 => (None, SAME),
         };
         let number = match format.number {
             Uint => setebos_shader::NumberType::Uint,

@@ -5,17 +5,19 @@
 //! and the metadata is set to "not compressed", as drawing would leave it. A level of a layer is judged by its first
 //! entry.
 
-use ash::vk;
 use setebos_abi::GuestAddr;
 use setebos_gpu::descriptor::ImageDescriptor;
 use setebos_gpu::state::{ColorTarget, DepthTarget};
 use setebos_tiling::{Components, Format, MetadataKind, MetadataLayout, NumberType};
 use zerocopy::IntoBytes;
 
-use super::format::{Storage, bits_format};
-use super::{ImageId, MAIN, Owner, Part, Resources, STENCIL, Selection};
+use super::clears::Clear;
+use super::format::Storage;
+use super::{ImageId, MAIN, Part, Resources, STENCIL, Selection, Span};
 use crate::Result;
-use crate::recorder::Attachments;
+use crate::helpers::Kernel;
+use crate::helpers::metadata::{Parameters, Pattern, ROW, Verdict};
+use crate::recorder::Slice;
 
 /// Metadata starts at a multiple of this. The bits below hold a pipe XOR.
 const ALIGNMENT: u64 = 4096;
@@ -29,20 +31,29 @@ const HTILE_DEPTH_STATE: u32 = 0xf;
 /// The same for its stencil.
 const HTILE_STENCIL_STATE: u32 = 0x300;
 
-/// What a plane is cleared to.
+/// The DCC codes in which colour and alpha are each 0 or 1.
+const DCC_CONSTANTS: [u8; 4] = [0, 0x40, 0x80, 0xc0];
+
+/// An entry that asks for a clear.
 #[derive(Clone, Copy)]
-enum Clear {
-    /// The bits of an element.
-    Color(u128),
-    Depth(f32),
-    Stencil(u8),
+struct Rule {
+    pattern: Pattern,
+    clear: Clear,
 }
 
-/// What an entry asks for, and what it then becomes.
-type Verdict = Option<([Option<Clear>; 2], u32)>;
+impl Rule {
+    /// The entry matches if its bits under `mask` are `value`, and then becomes `expanded`.
+    fn new(mask: u32, value: u32, expanded: u32, clear: Clear) -> Self {
+        Self { pattern: Pattern { mask, value, keep: 0, set: expanded }, clear }
+    }
+
+    fn dcc(code: u8, color: u128) -> Self {
+        Self::new(0xff, code.into(), u32::MAX, Clear::Color(color))
+    }
+}
 
 /// The colour of a DCC code in which colour and alpha are each 0 or 1.
-fn constant_color(code: u8, format: Format, alpha_last: bool) -> Option<u128> {
+fn constant_color(code: u8, format: Format, alpha_last: bool) -> u128 {
     use Components::*;
     let (color, alpha) = (code & 0x80 != 0, code & 0x40 != 0);
     let count = format.components.count() as usize;
@@ -51,6 +62,7 @@ fn constant_color(code: u8, format: Format, alpha_last: bool) -> Option<u128> {
         P1_5_5_5 => &[5, 5, 5, 1],
         P5_5_5_1 => &[1, 5, 5, 5],
         P10_11_11 => &[11, 11, 10],
+        P11_11_10 => &[10, 11, 11],
         P2_10_10_10 => &[10, 10, 10, 2],
         P10_10_10_2 => &[2, 10, 10, 10],
         even => &[even.bytes() * 8 / even.count(); 4][..count],
@@ -65,12 +77,8 @@ fn constant_color(code: u8, format: Format, alpha_last: bool) -> Option<u128> {
     };
     let alpha_at = (count != 3).then_some(if alpha_last { count - 1 } else { 0 });
     let is_one = |index: usize| if Some(index) == alpha_at { alpha } else { color };
-    let bits = widths
-        .iter()
-        .enumerate()
-        .rev()
-        .fold(0, |bits, (index, &width)| bits << width | if is_one(index) { one(width) } else { 0 });
-    (code & 0x3f == 0).then_some(bits)
+    let components = widths.iter().enumerate().rev();
+    components.fold(0, |bits, (index, &width)| bits << width | if is_one(index) { one(width) } else { 0 })
 }
 
 impl Resources {
@@ -87,19 +95,19 @@ impl Resources {
         } else {
             low | high << 32
         };
-        let cleared = |bits: u128, expanded: u32| ([Some(Clear::Color(bits)), None], expanded);
-        if let Some(dcc) = target.dcc {
-            let alpha_last = target.channels[0] != 3 || target.format.components.count() == 1;
-            self.examine(id, selection, DCC, dcc, |entry| match entry as u8 {
-                DCC_CLEAR_REGISTER => Some(cleared(registers, u32::MAX)),
-                code => constant_color(code, target.format, alpha_last).map(|bits| cleared(bits, u32::MAX)),
-            })?;
-        }
+        let alpha_last = target.channels[0] != 3 || target.format.components.count() == 1;
         // With DCC, a CMASK only describes the FMASK.
-        let Some(cmask) = target.cmask.filter(|_| target.dcc.is_none()) else { return Ok(()) };
-        self.examine(id, selection, MetadataKind::Cmask, cmask, |entry| {
-            (entry & 0xc == 0).then(|| cleared(registers, u32::MAX))
-        })
+        match (target.dcc, target.cmask) {
+            (Some(dcc), _) => self.examine(id, selection, DCC, dcc, || {
+                let constants =
+                    DCC_CONSTANTS.map(|code| Rule::dcc(code, constant_color(code, target.format, alpha_last)));
+                constants.into_iter().chain([Rule::dcc(DCC_CLEAR_REGISTER, registers)]).collect()
+            }),
+            (None, Some(cmask)) => self.examine(id, selection, MetadataKind::Cmask, cmask, || {
+                vec![Rule::new(0xc, 0, u32::MAX, Clear::Color(registers))]
+            }),
+            (None, None) => Ok(()),
+        }
     }
 
     pub(super) fn apply_depth_clears(
@@ -110,12 +118,13 @@ impl Resources {
     ) -> Result<()> {
         let (Some(htile), Some(selection)) = (target.htile, planes.iter().flatten().next()) else { return Ok(()) };
         let has_stencil = target.htile_has_stencil && planes[STENCIL].is_some();
-        self.examine(id, selection, MetadataKind::Htile, htile, |entry| {
-            let depth =
-                (entry & HTILE_DEPTH_STATE == 0 && planes[MAIN].is_some()).then_some(Clear::Depth(target.clear_depth));
-            let stencil =
-                (entry & HTILE_STENCIL_STATE == 0 && has_stencil).then_some(Clear::Stencil(target.clear_stencil));
-            depth.or(stencil).map(|_| ([depth, stencil], HTILE_EXPANDED[usize::from(has_stencil)]))
+        self.examine(id, selection, MetadataKind::Htile, htile, || {
+            let rule = |state, clear| Rule::new(state, 0, HTILE_EXPANDED[usize::from(has_stencil)], clear);
+            let depth = planes[MAIN].is_some().then(|| rule(HTILE_DEPTH_STATE, Clear::Depth(target.clear_depth)));
+            depth
+                .into_iter()
+                .chain(has_stencil.then(|| rule(HTILE_STENCIL_STATE, Clear::Stencil(target.clear_stencil))))
+                .collect()
         })
     }
 
@@ -129,22 +138,23 @@ impl Resources {
     ) -> Result<()> {
         let (image, format) = (&self.images.all[&id], descriptor.format()?);
         if image.surface().mode != setebos_tiling::TileMode::Depth {
-            let color = |entry: u32| constant_color(entry as u8, format, descriptor.alpha_is_last()).map(Clear::Color);
-            return self
-                .examine(id, selection, DCC, metadata, |entry| color(entry).map(|it| ([Some(it), None], u32::MAX)));
+            let rule = |code| Rule::dcc(code, constant_color(code, format, descriptor.alpha_is_last()));
+            return self.examine(id, selection, DCC, metadata, || DCC_CONSTANTS.map(rule).into());
         }
-        let (is_depth, has_stencil) =
-            (matches!(image.description.storage, Storage::Depth(_)), image.planes[STENCIL].is_some());
-        if !is_depth || image.planes[MAIN].is_none() {
+        if !matches!(image.description.storage, Storage::Depth(_)) || selection.plane != MAIN {
             return Ok(());
         }
-        self.examine(id, selection, MetadataKind::Htile, metadata, |entry| {
-            let depth = (entry & HTILE_DEPTH_STATE == 0).then_some(Clear::Depth((entry >> 31) as f32));
-            // A cleared stencil is left for the next draw, which knows its value.
-            depth
-                .map(|_| ([depth, None], entry | HTILE_DEPTH_STATE))
-                .filter(|_| !has_stencil || selection.plane == MAIN)
-        })
+        // A cleared stencil is left for the next draw, which knows its value.
+        let rule = |depth: u32| Rule {
+            pattern: Pattern {
+                mask: 1 << 31 | HTILE_DEPTH_STATE,
+                value: depth << 31,
+                keep: u32::MAX,
+                set: HTILE_DEPTH_STATE,
+            },
+            clear: Clear::Depth(depth as f32),
+        };
+        self.examine(id, selection, MetadataKind::Htile, metadata, || [0, 1].map(rule).into())
     }
 
     fn examine(
@@ -153,7 +163,7 @@ impl Resources {
         selection: &Selection,
         kind: MetadataKind,
         address: GuestAddr,
-        judge: impl Fn(u32) -> Verdict,
+        rules: impl Fn() -> Vec<Rule>,
     ) -> Result<()> {
         let image = &self.images.all[&id];
         if matches!(image.description.storage, Storage::Compressed(_)) {
@@ -169,74 +179,48 @@ impl Resources {
             if self.images.examined.covers(&first) {
                 continue;
             }
-            let mut entry = 0_u32;
-            self.read_span(&first, entry.as_mut_bytes())?;
-            if let Some((clears, expanded)) = judge(entry) {
-                for (plane, clear) in [MAIN, STENCIL].into_iter().zip(clears) {
-                    clear.map_or(Ok(()), |clear| self.clear_part(id, plane, &part, clear))?;
+            let (rules, pieces) = (rules(), self.translator.mapped(start, size, true));
+            // A rule that keeps some of an entry may leave another to apply, and only the CPU can remember that.
+            let final_rules = rules.iter().all(|rule| rule.pattern.keep == 0);
+            let unknown = self.owners.overlaps(&first) && !self.fills.covers(&first);
+            let finished = match pieces.as_slice() {
+                [whole] if unknown && final_rules && self.recorder.device.conditions.is_some() => {
+                    self.judge_on_gpu(id, &part, &whole.span, &rules).map(|()| true)?
                 }
-                self.translator
-                    .mapped(start, size, true)
-                    .iter()
-                    .try_for_each(|piece| self.fill_span(&piece.span, expanded))?;
-                if kind == MetadataKind::Htile && expanded & HTILE_STENCIL_STATE == 0 {
-                    continue;
+                _ => {
+                    let mut entry = 0_u32;
+                    self.read_span(&first, entry.as_mut_bytes())?;
+                    let matched: Vec<_> =
+                        rules.iter().filter(|it| entry & it.pattern.mask == it.pattern.value).collect();
+                    matched.iter().try_for_each(|rule| self.clear_part(id, &part, rule.clear, None))?;
+                    if let Some(Rule { pattern, .. }) = matched.first() {
+                        entry = entry & pattern.keep | pattern.set;
+                        pieces.iter().try_for_each(|piece| self.fill_span(&piece.span, entry))?;
+                    }
+                    final_rules || matched.is_empty() || entry & HTILE_STENCIL_STATE != 0
                 }
+            };
+            if finished {
+                self.images.examined.insert(first, ());
             }
-            self.images.examined.insert(first, ());
         }
         Ok(())
     }
 
-    /// Clears the levels and layers of `part`, in any plane.
-    fn clear_part(&mut self, id: ImageId, plane: usize, part: &Part, clear: Clear) -> Result<()> {
-        self.take_image_writes(id);
-        let image = &self.images.all[&id];
-        let (element_bytes, deep) = (image.surface().element_bytes, image.plane(plane).layout.block_shape()[2]);
-        let rotation = if image.description.storage == Storage::Rotated { 2 } else { 0 };
-        let selection =
-            Selection { plane, levels: part.levels.clone(), layers: part.slabs.start << deep..part.slabs.end << deep };
-        let bytes: Vec<_> = image.parts(&selection).map(|part| part.bytes).collect();
-        // The clear leaves the padding as it is, and another image may hold those bytes.
-        let spans = bytes.iter().flat_map(|bytes| image.plane(plane).spans(bytes));
-        let owned: Vec<_> = spans.flat_map(|(_, span)| self.owners.within(&span)).collect();
-        for (span, _) in owned.iter().filter(|(_, owner)| *owner != Owner::Image(id)) {
-            self.refresh(span)?;
-        }
-        for level in selection.levels.clone() {
-            let layers = selection.layers.start..selection.layers.end.min(self.images.all[&id].extent(level)[2]);
-            if layers.is_empty() {
-                continue;
-            }
-            let format = matches!(clear, Clear::Color(_)).then(|| bits_format(element_bytes));
-            let super::Attachment { view, size: [width, height, layers], .. } =
-                self.attachment(id, format, level, layers)?;
-            let mut pass =
-                Attachments { area: vk::Extent2D { width, height }.into(), layers, ..Attachments::default() };
-            let value = match clear {
-                Clear::Color(bits) => {
-                    (pass.colors[0], pass.color_count) = (view, 1);
-                    let bits = bits & u128::MAX >> (128 - 8 * element_bytes);
-                    vk::ClearValue {
-                        color: vk::ClearColorValue {
-                            uint32: [0, 32, 64, 96].map(|low| ((bits >> low) as u32).rotate_right(rotation)),
-                        },
-                    }
-                }
-                Clear::Depth(depth) => {
-                    pass.depth = view;
-                    let depth = if depth >= 0.0 { depth.min(1.0) } else { 0.0 };
-                    vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 } }
-                }
-                Clear::Stencil(stencil) => {
-                    pass.stencil = view;
-                    vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 0.0, stencil: stencil.into() } }
-                }
-            };
-            self.recorder.clear(&pass, value);
-        }
-        self.recorder.stats.fast_clears += 1;
-        bytes.iter().for_each(|bytes| self.mark_loaded(id, plane, bytes));
-        self.claim_image(id, &selection)
+    /// Applies rules to metadata that a shader wrote, without waiting to read it.
+    fn judge_on_gpu(&mut self, id: ImageId, part: &Part, metadata: &Span, rules: &[Rule]) -> Result<()> {
+        let entries = self.writable(metadata, false)?.address.0;
+        let verdict = self.recorder.stage(Verdict::default().as_bytes())?;
+        let count = ((metadata.end - metadata.start) / 4) as u32;
+        let mut parameters =
+            Parameters { entries, verdict: 0, count, rules: rules.len() as u32, patterns: Default::default() };
+        parameters.patterns.iter_mut().zip(rules).for_each(|(pattern, rule)| *pattern = rule.pattern);
+        // Clearing may start another batch, which staged memory would not outlive.
+        let kept = Slice::of(&self.images.verdict);
+        self.recorder.copy(kept, verdict, size_of::<Verdict>() as u64);
+        parameters.verdict = kept.address.0;
+        self.helpers.run(&mut self.recorder, Kernel::JudgeMetadata, &parameters, [parameters.rules, 1, 1])?;
+        self.helpers.run(&mut self.recorder, Kernel::ExpandMetadata, &parameters, [ROW, count.div_ceil(ROW), 1])?;
+        (0..).zip(rules).try_for_each(|(number, rule)| self.clear_part(id, part, rule.clear, Some(kept.at(4 * number))))
     }
 }

@@ -1,5 +1,6 @@
 //! Images that stand for surfaces in guest memory.
 
+mod clears;
 mod format;
 mod metadata;
 mod targets;
@@ -25,7 +26,8 @@ use self::views::{View, ViewKey, Views};
 use super::translate::Pieces;
 use super::{Owner, Resources, Span};
 use crate::Result;
-use crate::device::{Buffer, Image};
+use crate::device::{Buffer, Image, Location};
+use crate::helpers::metadata::Verdict;
 use crate::range_map::{RangeSet, intersection};
 use crate::recorder::{Recorder, Serial};
 
@@ -119,6 +121,8 @@ pub(super) struct Images {
     /// Metadata that is known to hold no clear.
     examined: RangeSet<BackingAddr>,
     equations: FxHashMap<Equation, Buffer>,
+    /// Where the GPU says which clears some metadata asks for.
+    verdict: Buffer,
     views: Views,
     pub bytes: u64,
 }
@@ -206,7 +210,18 @@ impl CachedImage {
 impl Images {
     pub fn new(recorder: &mut Recorder) -> Result<Self> {
         let (all, by_address, buckets, examined, equations) = Default::default();
-        Ok(Self { all, next_id: 0, by_address, buckets, examined, equations, views: Views::new(recorder)?, bytes: 0 })
+        let verdict = Buffer::new(&recorder.device, size_of::<Verdict>() as u64, Location::GpuOnly)?;
+        Ok(Self {
+            all,
+            next_id: 0,
+            verdict,
+            by_address,
+            buckets,
+            examined,
+            equations,
+            views: Views::new(recorder)?,
+            bytes: 0,
+        })
     }
 
     fn get(&mut self, id: ImageId) -> &mut CachedImage {
