@@ -202,3 +202,24 @@ fn a_list_restarts_with_or_without_the_extensions() {
         assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 8, 8], RED));
     }
 }
+
+#[test]
+fn depth_bounds_test_the_stored_depth_or_are_reported_missing() {
+    let mut machine = Machine::new();
+    let mut stream = start(&mut machine);
+    stream.depth_target(DATA + (2 << 20), &Surface::flat(TileMode::Depth, 2, 64, 64)).set(DB_DEPTH_CONTROL, 0x76);
+    for (left, depth) in [(0, 0.2), (8, 0.5), (16, 0.8)] {
+        machine.rectangle(&mut stream, [left, 0, left + 8, 8], depth, 0);
+    }
+    stream.set(DB_DEPTH_CONTROL, 8).set_all(DB_DEPTH_BOUNDS_MIN, &[0.4, 0.6].map(f32::to_bits));
+    machine.rectangle(&mut stream, [0, 0, 64, 64], 0.9, RED);
+    machine.run(&stream);
+    // lavapipe has no such test, and then there must be a warning.
+    let counters = machine.runner.gpu().with_renderer(|renderer| renderer.counters()).unwrap();
+    let area = if counters.contains_key("warning: the device has no depth bounds test") {
+        [0, 0, 64, 64]
+    } else {
+        [8, 0, 16, 8]
+    };
+    assert_pixels(&machine, |x, y| inside(x, y, area, RED));
+}

@@ -98,3 +98,24 @@ fn bad_streams_name_their_packet_and_the_gpu_goes_on() {
         assert_eq!(machine.dwords(DATA), [number]);
     }
 }
+
+#[test]
+fn branches_and_wide_waits_compare_all_64_bits_and_timestamps_rise() {
+    let (mut machine, mut stream) = (Machine::new(), Stream::default());
+    let arms = [1, 2].map(|value| machine.place(Stream::default().write(DATA + 16, &[value]).0.as_bytes()));
+    let (equal, ones) = (3 << 8 | 2, [u32::MAX; 2]);
+    let timestamp =
+        |stream: &mut Stream, to| _ = stream.packet(Opcode::RELEASE_MEM, &[&[0x528, 3 << 29], &halves(to), &[0; 3]]);
+    timestamp(stream.write(DATA, &[7, 1]), DATA + 32);
+    stream.packet(Opcode::WAIT_REG_MEM64, &[&[0x16], &halves(DATA), &[9, 0], &ones, &[4]]);
+    for (high, to) in [(1, DATA + 8), (2, DATA + 12)] {
+        let arms = arms.map(|arm| [halves(arm)[0], halves(arm)[1], 5]);
+        stream.packet(Opcode::INDIRECT_BUFFER, &[&[equal], &halves(DATA), &ones, &[7, high], arms.as_flattened()]);
+        stream.copy(to, DATA + 16, 4);
+    }
+    timestamp(&mut stream, DATA + 40);
+    machine.run(&stream);
+    assert_eq!(machine.dwords(DATA + 8), [1, 2]);
+    let [first_low, first_high, low, high] = machine.dwords(DATA + 32);
+    assert!((0, 0) < (first_high, first_low) && (first_high, first_low) < (high, low));
+}
