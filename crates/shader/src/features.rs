@@ -35,6 +35,8 @@ pub struct Features {
     pub stencil_export: bool,
     /// The float controls for 16, 32 and 64 bits.
     pub float_controls: [FloatControls; 3],
+    /// Whether a dispatch pushes [`PushedBuffers`](crate::layout::PushedBuffers), which saves a load before each first access.
+    pub pushed_buffers: bool,
     /// A diagnostic switch: with it off, every compute shader takes the general path.
     pub fast_path: bool,
 }
@@ -68,6 +70,7 @@ impl Default for Features {
             min_lod: true,
             stencil_export: false,
             float_controls: [controls; 3],
+            pushed_buffers: false,
             fast_path: true,
         }
     }

@@ -33,6 +33,14 @@ pub struct PushConstants {
     pub launch: u64,
 }
 
+/// What follows the [`PushConstants`] in a dispatch, on a device with
+/// [`pushed_buffers`](crate::Features::pushed_buffers): the halves of the address, and the size, of the first buffers
+/// of the table. Together they fit the 128 bytes that every device has.
+pub type PushedBuffers = [[u32; 3]; PUSHED_BUFFERS];
+/// How many buffers that is.
+pub const PUSHED_BUFFERS: usize = 6;
+const _: () = assert!(size_of::<PushConstants>() + size_of::<PushedBuffers>() <= 128);
+
 /// The index, in a primitive or hull shader's user data, of the two dwords that it finds in `s0` and `s1`.
 pub const USER_DATA_ADDRESS: u8 = 32;
 

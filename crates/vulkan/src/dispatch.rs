@@ -82,6 +82,7 @@ pub(crate) fn dispatch(
         thread_limit: thread_limit.unwrap_or([u32::MAX; 3]),
         ..PushConstants::default()
     };
+    recorder.push_buffers(&programs.pushed_buffers());
     if let Some(size) = indirect {
         recorder.dispatch_indirect(pipeline, &constants, size);
     } else if let Some(grid) = grid {

@@ -6,6 +6,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::Error;
+use setebos_shader::layout::PushedBuffers;
 use setebos_shader::{Evaluation, Key, Module, Program, Source, Stage, VertexStage, WavePath};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
@@ -214,6 +215,11 @@ impl Programs {
         recorder.stats.pipelines += 1;
         let made = recorder.device.new_compute_pipeline(*recorder.heap.layout, &module.words, module.subgroup_size)?;
         Ok(**compute_pipeline.insert(made))
+    }
+
+    /// What a dispatch of the shader that was bound last pushes.
+    pub fn pushed_buffers(&self) -> PushedBuffers {
+        self.evaluation.pushed_buffers()
     }
 
     pub fn module(&self, id: VariantId) -> &Module {

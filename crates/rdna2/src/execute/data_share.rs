@@ -64,12 +64,7 @@ impl<'m> Share<'_, 'm> {
             true => (Space::Gds, address + (self.context.read(Register::M0) >> 16)),
             false => (Space::Lds, address),
         };
-        access(
-            Access { kind, space, bytes, coherent: kind.is_coherent(self.fields.gds), scalar: false },
-            active,
-            address,
-            data,
-        )
+        access(Access { kind, space, bytes, coherent: self.fields.gds, scalar: false }, active, address, data)
     }
 
     fn single(&self, transfer: &Transfer, returns: bool, address: Val<'m>) {

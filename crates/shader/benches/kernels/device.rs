@@ -5,6 +5,7 @@ use std::ops::Range;
 use ash::prelude::VkResult;
 use ash::vk;
 use setebos_shader::Features;
+use setebos_shader::layout::{PushConstants, PushedBuffers};
 
 /// A dispatch is timed this many times over, and the least time counts.
 const RUNS: u32 = 16;
@@ -18,6 +19,8 @@ pub struct Device {
     pub address: u64,
     /// The twin.
     pub mapped: &'static mut [u32],
+    /// What the next dispatch pushes.
+    pub pushed: PushedBuffers,
     raw: ash::Device,
     buffers: [vk::Buffer; 2],
     queue: vk::Queue,
@@ -129,10 +132,12 @@ impl Device {
                     min_subgroup_size: sizes.min_subgroup_size,
                     max_subgroup_size: sizes.max_subgroup_size,
                     subgroup_barriers: !is_cpu(&physical),
+                    pushed_buffers: true,
                     ..Features::default()
                 },
                 address: raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(local)),
                 mapped: std::slice::from_raw_parts_mut(mapped.cast(), size as usize / 4),
+                pushed: PushedBuffers::default(),
                 buffers: [local, twin],
                 queue: raw.get_device_queue(family, 0),
                 commands: raw.allocate_command_buffers(&commands)?[0],
@@ -178,14 +183,17 @@ impl Device {
         self.submit(|commands| unsafe { self.raw.cmd_copy_buffer(commands, from, to, &[region]) })
     }
 
-    /// The microseconds that a dispatch takes. `table` is its first push constant.
+    /// The microseconds that a dispatch takes. The table is at the start of the buffer.
     ///
     /// # Safety
     /// The module must be valid, and touch nothing but the buffer.
-    pub unsafe fn time(&self, module: &[u32], subgroup_size: Option<u32>, table: u64, groups: u32) -> VkResult<f64> {
+    pub unsafe fn time(&self, module: &[u32], subgroup_size: Option<u32>, groups: u32) -> VkResult<f64> {
         let (raw, point) = (&self.raw, vk::PipelineBindPoint::COMPUTE);
         let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         let runs = if self.is_cpu { 1 } else { RUNS };
+        let mut pushed = self.address.to_le_bytes().to_vec();
+        pushed.resize(size_of::<PushConstants>(), 0);
+        pushed.extend(self.pushed.as_flattened().iter().flat_map(|word| word.to_le_bytes()));
         let mut ticks = vec![0u64; runs as usize + 1];
         // SAFETY: the caller vouches for the module, and the pool has a query for each timestamp.
         unsafe {
@@ -203,7 +211,7 @@ impl Device {
                 raw.cmd_reset_query_pool(commands, self.queries, 0, runs + 1);
                 raw.cmd_bind_pipeline(commands, point, pipeline);
                 raw.cmd_bind_descriptor_sets(commands, point, self.layout, 0, &[self.set], &[]);
-                raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::COMPUTE, 0, &table.to_le_bytes());
+                raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::COMPUTE, 0, &pushed);
                 for query in 0..=runs {
                     raw.cmd_dispatch(commands, groups, 1, 1);
                     self.barrier();

@@ -116,6 +116,7 @@ fn translate(device: &mut Device, kernel: &Kernel, wave: WaveSize) -> Result<Mod
     let user_data = PARTS.map(|part| [part.start as u32, 0, (part.end - part.start) as u32, 0x3101_4fac]);
     program.plan().evaluate(user_data.as_flattened(), GuestAddr(0), &mut Flat(device.address), &mut bound);
     device.mapped[..bound.table().len()].copy_from_slice(bound.table());
+    device.pushed = bound.pushed_buffers();
     device.copy(0..PARTS[2].start, true)?;
     Ok(program.translate(bound.key(), &device.features)?)
 }
@@ -149,7 +150,7 @@ fn run(device: &mut Device, kernel: &Kernel, module: &Module) -> Result<(f64, Ve
     device.mapped[first..][..count].fill(u32::MAX);
     device.copy(output.clone(), true)?;
     // SAFETY: the compilers give valid modules, and each kernel stays within its parts of the buffer.
-    let time = unsafe { device.time(&module.words, module.subgroup_size, device.address, groups) }?;
+    let time = unsafe { device.time(&module.words, module.subgroup_size, groups) }?;
     device.copy(output, false)?;
     Ok((time, device.mapped[first..][..count].to_vec()))
 }

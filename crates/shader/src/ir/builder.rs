@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use setebos_rdna2::micro::{self, Alu, Machine, Val, Wave};
 use smallvec::SmallVec;
 
-use super::{Block, BlockId, Exit, Function, Input, Node, Op, Type, Value};
+use super::{Block, BlockId, Exit, Function, Input, Op, Type, Value};
 
 /// Builds a function from the blocks of some source, visited in reverse postorder. Blocks that turn out to be
 /// unreachable are left out, and straight runs are joined.
@@ -122,11 +122,6 @@ impl Builder {
     pub(crate) fn open_phi(&self, ty: Type, varying: bool) -> Value {
         let state = &mut *self.state.borrow_mut();
         state.function.push(Op::Phi, ty, varying, state.block(), &[])
-    }
-
-    /// Passes on what is known of the phi that a new one replaces.
-    pub(super) fn inherit(&self, phi: Value, old: &Node) {
-        self.state.borrow_mut().function.nodes[phi.0 as usize].zeros = old.zeros;
     }
 
     pub(crate) fn close_phi(&self, phi: Value, args: &[Value]) {

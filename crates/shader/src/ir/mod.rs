@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 pub(crate) use builder::Builder;
 pub(crate) use op::{Input, Interpolation, Op, Output, Sampling, Texture, TextureKind};
+pub(crate) use range::MAX_WAYS;
 pub(crate) use rewrite::{Placement, rewrite};
 pub(crate) use setebos_rdna2::micro::{Type, Value};
 
@@ -33,8 +34,6 @@ pub(crate) struct Node {
     pub ty: Type,
     /// Whether lanes may differ in it.
     pub varying: bool,
-    /// For a phi, how many of its low bits are known to be zero.
-    zeros: u8,
     arg_count: u32,
     first_arg: u32,
     block: u32,
@@ -141,7 +140,7 @@ impl Function {
     pub(crate) fn push(&mut self, op: Op, ty: Type, varying: bool, block: BlockId, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);
-        self.nodes.push(Node { op, ty, varying, zeros: 0, arg_count, first_arg, block: block as u32 });
+        self.nodes.push(Node { op, ty, varying, arg_count, first_arg, block: block as u32 });
         Value(self.nodes.len() as u32 - 1)
     }
 

@@ -3,17 +3,67 @@
 use std::ops::RangeInclusive;
 
 use setebos_rdna2::micro::{Alu, Wave};
+use smallvec::{SmallVec, smallvec};
 
-use super::{Function, Input, Op, Type, Value};
+use super::{Function, Input, Op, Value};
+
+/// A value, and the mask of the lanes in which it matters, unless that is all.
+pub(crate) type Way = (Option<Value>, Value);
+type Ways = SmallVec<[Way; 4]>;
 
 /// How far the rules look into their operands.
 const DEPTH: u32 = 10;
+/// How many values a search through phis looks at.
+pub(crate) const MAX_WAYS: usize = 32;
 const ANY: [u32; 2] = [0, u32::MAX];
 
 impl Function {
-    /// A power of two, at most 16, that an integer is known to be a multiple of.
+    /// A power of two, at most 16, that an integer is known to be a multiple of in the lanes that are looked at.
     pub(crate) fn alignment(&self, value: Value) -> u32 {
-        1 << self.trailing_zeros(value, DEPTH)
+        let (mut zeros, mut seen, mut pending) = (4, SmallVec::<[_; 16]>::new(), Ways::from_iter([(None, value)]));
+        while let Some(way) = pending.pop().filter(|_| zeros > 0) {
+            if seen.len() > MAX_WAYS {
+                return 1;
+            } else if !seen.contains(&way) {
+                seen.push(way);
+                match self.parts(way.1) {
+                    (Op::Alu(Alu::Add | Alu::Sub), terms) => pending.extend(terms.iter().map(|&term| (way.0, term))),
+                    _ if let Some(ways) = self.ways(way) => pending.extend(ways),
+                    _ => zeros = zeros.min(self.trailing_zeros(way.1, DEPTH)),
+                }
+            }
+        }
+        1 << zeros
+    }
+
+    /// What a phi or a write under a mask may pass on to the lanes of a mask, each with the mask that it has there.
+    pub(crate) fn ways(&self, (mask, value): Way) -> Option<Ways> {
+        Some(match self.parts(value) {
+            (Op::Wave(Wave::Under), &[active, inner]) => smallvec![(Some(active), inner)],
+            (Op::Wave(Wave::Merge), &[active, new, old]) => {
+                let written = self[old].op == Op::Undef || self.conjunct(mask, &|it| it == active, 4).is_some();
+                [new, old].into_iter().take(2 - usize::from(written)).map(|way| (mask, way)).collect()
+            }
+            (Op::Phi, args @ [_, ..]) => {
+                let block = self[value].block();
+                let beside = self.conjunct(mask, &|it| self[it].op == Op::Phi && self[it].block() == block, 4);
+                let earlier = self.conjunct(mask, &|it| self[it].block() < block, 4);
+                let mask = |edge: usize| beside.and_then(|phi| self.args(phi).get(edge).copied()).or(earlier);
+                args.iter().enumerate().map(|(edge, &arg)| (mask(edge), arg)).collect()
+            }
+            _ => return None,
+        })
+    }
+
+    /// The first boolean that is `wanted` among those that hold wherever the mask does.
+    fn conjunct(&self, mask: Option<Value>, wanted: &dyn Fn(Value) -> bool, depth: u32) -> Option<Value> {
+        match self.parts(mask?) {
+            _ if wanted(mask?) => mask,
+            (Op::Alu(Alu::And), args) if depth > 0 => {
+                args.iter().find_map(|&arg| self.conjunct(Some(arg), wanted, depth - 1))
+            }
+            _ => None,
+        }
     }
 
     fn trailing_zeros(&self, value: Value, depth: u32) -> u32 {
@@ -21,43 +71,17 @@ impl Function {
         let least = |a, b| if let first @ 1.. = of(a) { first.min(of(b)) } else { 0 };
         let zeros = match self.parts(value) {
             (Op::Const(bits), _) => bits.trailing_zeros(),
-            (Op::Phi, _) => self[value].zeros.into(),
             _ if depth == 0 => 0,
-            (Op::Wave(Wave::Merge), &[_, new, old]) if self[old].op == Op::Undef => of(new),
-            (Op::Alu(Alu::Add | Alu::Sub | Alu::Or | Alu::Xor), &[a, b])
-            | (Op::Alu(Alu::Select) | Op::Wave(Wave::Merge), &[_, a, b]) => least(a, b),
+            (Op::Alu(Alu::Add | Alu::Sub | Alu::Or | Alu::Xor), &[a, b]) | (Op::Alu(Alu::Select), &[_, a, b]) => {
+                least(a, b)
+            }
             (Op::Alu(Alu::And), &[a, b]) => of(a).max(of(b)),
             (Op::Alu(Alu::Mul), &[a, b]) => of(a) + of(b),
             (Op::Alu(Alu::Shl), &[a, count]) => of(a) + self.known(count).map_or(0, |count| count as u32 & 31),
-            (Op::Alu(Alu::Pack), &[inner, _]) | (Op::Wave(Wave::Under), &[_, inner]) => of(inner),
+            (Op::Alu(Alu::Pack), &[low, _]) => of(low),
             _ => 0,
         };
         zeros.min(4)
-    }
-
-    /// Finds the alignment of each phi, by assuming the most and lowering that until it holds.
-    pub(crate) fn align_phis(&mut self) {
-        const SWEEPS: usize = 8;
-        let is_phi = |&value: &Value| self[value].op == Op::Phi && self[value].ty == Type::B32;
-        let phis = &self.values().filter(is_phi).collect::<Vec<_>>();
-        let set = |function: &mut Self, phi: Value, zeros| {
-            std::mem::replace(&mut function.nodes[phi.0 as usize].zeros, zeros)
-        };
-        phis.iter().for_each(|&phi| _ = set(self, phi, 4));
-        for _ in 0..SWEEPS {
-            let mut changed = false;
-            for &phi in phis {
-                let zeros = self.args(phi).iter().fold(self[phi].zeros, |least, &arg| match least {
-                    0 => 0,
-                    _ => least.min(self.trailing_zeros(arg, DEPTH) as u8),
-                });
-                changed |= set(self, phi, zeros) != zeros;
-            }
-            if !changed {
-                return;
-            }
-        }
-        phis.iter().for_each(|&phi| _ = set(self, phi, 0));
     }
 
     /// The values that an unsigned dword may have in any lane, in a group whose waves have `lanes` lanes in all.

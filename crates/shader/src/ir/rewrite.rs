@@ -115,17 +115,12 @@ impl Rewriter<'_> {
             _ if self.new[value].is_some() => return,
             Op::Phi if self.old.is_loop_header(block) => {
                 let phi = self.builder.open_phi(node.ty, node.varying);
-                self.builder.inherit(phi, &node);
                 self.open.push((value, phi));
                 phi
             }
             Op::Phi => {
                 let args = self.phi_args(block, value);
-                let phi = self.builder.phi(node.ty, &args);
-                if !args.contains(&phi) {
-                    self.builder.inherit(phi, &node);
-                }
-                phi
+                self.builder.phi(node.ty, &args)
             }
             op => {
                 let args: SmallVec<[Value; 8]> = self.old.args(value).iter().map(|&arg| self.get(arg)).collect();

@@ -4,21 +4,26 @@ use setebos_rdna2::execute::buffer::{Backing, Buffer};
 use setebos_rdna2::micro::{Access, AccessKind, BufferAccess, BufferKind, Val};
 use smallvec::SmallVec;
 
-use super::Target;
+use super::{Target, push_constant};
 use crate::ir::{Builder, Type};
+use crate::layout::{PUSHED_BUFFERS, PushConstants};
 use crate::plan::{CLASS_ADD_LANE, CLASS_ALIGNED, CLASS_SWIZZLED, CLASS_UNCHECKED, CLASS_WHOLE, Site, is_scratch};
 
 /// Each access is at a multiple of `alignment`, and a range check covers no less.
 fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize, alignment: u32) -> Buffer<'m> {
     let (class, first) = (target.class(index), target.plan.buffer_word(index));
-    let word = |offset| target.table(builder, first + offset, Type::B32);
+    let pushed = target.pushes_buffers() && index < PUSHED_BUFFERS;
+    let word = |offset: u32| match offset {
+        0..3 if pushed => push_constant(builder, size_of::<PushConstants>() + 4 * (3 * index + offset as usize)),
+        _ => target.table(builder, first + offset, Type::B32),
+    };
     // The mask changes nothing, but shows the emitter the alignment.
     let aligned = |value: Val<'m>| if class & CLASS_ALIGNED != 0 { value & !15 } else { value };
     let granule = if class & CLASS_WHOLE != 0 { alignment } else { alignment.min(4) };
     let backing = match is_scratch(class) {
         true => Backing::Scratch(target.stage.lanes()),
         false => Backing::Host {
-            base: aligned(target.table(builder, first, Type::B64)),
+            base: aligned(if pushed { word(0).pack(word(1)) } else { target.table(builder, first, Type::B64) }),
             size: (class & CLASS_UNCHECKED == 0).then(|| word(2) & !(granule - 1)),
             granule,
         },

@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 
 use setebos_rdna2::execute::access as perform;
-use setebos_rdna2::micro::{Access, AccessKind, Atomic, Space, Val};
+use setebos_rdna2::micro::{Access, AccessKind, Alu, Atomic, Space, Val};
 
 use super::pages::{Marks, Pages};
 use super::vertex::far_corner;
@@ -98,6 +98,19 @@ impl<'m> Lowering<'_, 'm> {
         if *range.end() < size { self.builder.always() } else { address.ult(size) }
     }
 
+    /// The index of an address's dword. A constant part stays apart, for the driver to make an offset of.
+    fn index(&self, address: Val<'m>, inside: Val<'m>) -> Val<'m> {
+        let function = self.builder.function();
+        let parts = match function.parts(address.id) {
+            (Op::Alu(Alu::Add), &[rest, constant]) if inside.known() == Some(1) => {
+                function.known(constant).filter(|bits| bits % 4 == 0).map(|bits| (Val { id: rest, ..address }, bits))
+            }
+            _ => None,
+        };
+        drop(function);
+        parts.map_or_else(|| address >> 2, |(rest, constant)| (rest >> 2) + constant / 4)
+    }
+
     /// A space of some size that lies in device memory.
     fn window(&self, address: Val<'m>, base: Val<'m>, size: u32) -> Data<'m> {
         self.by_dword(|part, n| {
@@ -136,13 +149,13 @@ impl<'m> Lowering<'_, 'm> {
         if !private && bytes == 16 && self.builder.function().alignment(address.id) == 16 {
             let inside = self.is_inside(address, size);
             let active = if kind == AccessKind::Load { self.builder.always() } else { self.active & inside };
-            let loaded = perform(self.access, active, inside.select(address >> 2, 0), self.data);
+            let loaded = perform(self.access, active, inside.select(self.index(address, inside), 0), self.data);
             return loaded.map(|dword| inside.select(dword, 0));
         }
         self.by_dword(|part, n| {
             let address = address + 4 * n;
             let inside = self.is_inside(address, size);
-            let (active, index) = (part.active & inside, address >> 2);
+            let (active, index) = (part.active & inside, self.index(address, inside));
             let shift = if bytes < 4 { (address & 3) << 3 } else { address.word(0) };
             let dword =
                 |kind, active, index, data| perform(Access { kind, bytes: 4, ..part.access }, active, index, data);

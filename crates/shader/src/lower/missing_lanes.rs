@@ -51,7 +51,7 @@ impl MissingLanes {
             Wave::Shuffle(span) => within(from.lane_id(), span.into(), from),
             _ => from,
         };
-        // Quads are always whole.
+        // A quad always has four invocations, though a ballot may leave its helpers out.
         if wave != Wave::Shuffle(4) {
             let lanes = lane.known().map_or(0..target.stage.lanes(), |lane| lane as u32..lane as u32 + 1);
             let pick = |found, at| lane.eq(at).select(reader.at(value, at, true, DEPTH), found);
@@ -111,7 +111,7 @@ impl<'m> Reader<'_, 'm> {
             let first = lane & !(span - 1);
             let lanes = from.known().map_or(first..first + span, |from| from as u32..from as u32 + 1);
             return lanes.fold(builder.word(0), |found, at| {
-                from.eq(at).select(self.at(builder.val(source), at, span == 4, depth), found)
+                from.eq(at).select(self.at(builder.val(source), at, false, depth), found)
             });
         }
         let (op, args) = {

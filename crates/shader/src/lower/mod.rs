@@ -14,8 +14,10 @@ mod waves;
 
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
+use std::ops::Range;
 
 use setebos_rdna2::micro::{AccessKind, Space, Val};
+use smallvec::SmallVec;
 
 pub(crate) use vertex::FAR_CORNERS;
 
@@ -63,6 +65,10 @@ impl Target<'_> {
         push_constant(builder, offset_of!(PushConstants, globals)) + offset as u64
     }
 
+    pub(crate) fn pushes_buffers(&self) -> bool {
+        self.features.pushed_buffers && self.stage.is_dispatched()
+    }
+
     /// How many lanes the waves of a group have in all.
     fn group_lanes(&self) -> u32 {
         let threads = if let Stage::Compute(compute) = self.stage { compute.thread_count() } else { 1 };
@@ -92,6 +98,24 @@ impl Tuples {
     fn extract<'m>(&self, builder: &'m Builder, old: &Function, value: crate::ir::Value, index: u8) -> Option<Val<'m>> {
         self.0.get(&old.args(value)[0]).map(|dwords| builder.val(dwords[usize::from(index)]))
     }
+}
+
+/// A node's new arguments, some masked to show an alignment that only the whole of the old function proves.
+fn aligned<'m>(
+    builder: &'m Builder,
+    old: &Function,
+    value: crate::ir::Value,
+    args: &[Val<'m>],
+    which: Range<usize>,
+) -> SmallVec<[Val<'m>; 12]> {
+    let mut args = SmallVec::<[_; 12]>::from_slice(args);
+    for index in which {
+        let alignment = old.alignment(old.args(value)[index]);
+        if alignment > 1 && alignment > builder.function().alignment(args[index].id) {
+            args[index] = args[index] & !u64::from(alignment - 1);
+        }
+    }
+    args
 }
 
 pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> Result<Function, Error> {
@@ -136,7 +160,13 @@ fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Fu
                 let half = |index| target.table(builder, target.plan.copied_word(word + index), Type::B32);
                 return Some(if node.ty == Type::B64 { half(0).pack(half(1)) } else { half(0) });
             }
-            (Op::Buffer(access), _) => buffers::through_descriptor(builder, target, access, site(), args),
+            (Op::Buffer(access), _) => buffers::through_descriptor(
+                builder,
+                target,
+                access,
+                site(),
+                &aligned(builder, function, value, args, 6..8),
+            ),
             (Op::Memory(access), _) => buffers::through_pointer(builder, target, access, site()?, args)?,
             (Op::Image(access), _) => images::access(builder, target, access, site()?, args),
             (Op::Attribute(attribute), Stage::Pixel(stage)) => {
@@ -202,7 +232,8 @@ fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> F
             }
             Op::Alu(alu) => arithmetic::expand(target, alu, args, flushes),
             Op::Memory(access) => {
-                let dwords = memory::access(builder, target, &marks, access, args);
+                let args = aligned(builder, function, value, args, 1..1 + usize::from(access.bytes > 4));
+                let dwords = memory::access(builder, target, &marks, access, &args);
                 if writes_pages(function[value].op) {
                     // A pixel that is dropped later could set no mark.
                     let rest = function.rest_of_block(value);

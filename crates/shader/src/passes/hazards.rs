@@ -1,9 +1,9 @@
 //! Finds where the lanes of a wave may talk through memory with no barrier, which lockstep makes safe on the guest.
 
 use rustc_hash::FxHashSet;
-use setebos_rdna2::micro::{AccessKind, Alu, Space, Wave};
+use setebos_rdna2::micro::{AccessKind, Alu, Space};
 
-use crate::ir::{Function, Input, Op, TextureKind, Value};
+use crate::ir::{Function, Input, MAX_WAYS, Op, TextureKind, Value};
 
 /// The kinds of access, each as its bit.
 const LDS_READ: u8 = 1;
@@ -82,20 +82,17 @@ fn span(function: &Function, value: Value, lanes: u32) -> Span {
 /// Where an address starts that loops only raise, by small steps. It is long out of LDS before it could wrap.
 fn lowest_of_rising(function: &Function, address: Value, lanes: u32) -> u32 {
     const SMALL: u64 = 1 << 16;
-    let (mut lowest, mut seen, mut pending) = (u32::MAX, Vec::new(), vec![(address, 0)]);
-    while let Some((value, added)) = pending.pop() {
-        if seen.iter().any(|&(other, before)| other == value && before <= added) {
+    let (mut lowest, mut seen, mut pending) = (u32::MAX, Vec::new(), vec![((None, address), 0)]);
+    while let Some((way @ (mask, value), added)) = pending.pop() {
+        if seen.iter().any(|&(other, before)| other == way && before <= added) {
             continue;
         }
-        seen.push((value, added));
+        seen.push((way, added));
         match function.parts(value) {
-            _ if seen.len() > 32 => return 0,
-            (Op::Undef, _) => {}
-            (Op::Phi, args) | (Op::Wave(Wave::Merge | Wave::Under), [_, args @ ..]) => {
-                pending.extend(args.iter().map(|&arg| (arg, added)));
-            }
+            _ if seen.len() > MAX_WAYS => return 0,
+            _ if let Some(ways) = function.ways(way) => pending.extend(ways.into_iter().map(|way| (way, added))),
             (Op::Alu(Alu::Add), &[rest, step]) if let Some(step @ ..SMALL) = function.known(step) => {
-                pending.push((rest, added + step as u32));
+                pending.push(((mask, rest), added + step as u32));
             }
             _ => match function.range(value, lanes).into_inner() {
                 (first, ..0x8000_0000) => lowest = lowest.min(first + added),

@@ -28,11 +28,7 @@ pub(crate) fn optimize(mut function: Function, single_lane: bool) -> Function {
         }
     }
     // Loop phis that the last rewrite left with a single value go in the next.
-    if projected && has_phis(&function) {
-        function = simplify(&function, Vec::new());
-    }
-    function.align_phis();
-    function
+    if projected && has_phis(&function) { simplify(&function, Vec::new()) } else { function }
 }
 
 /// Verifies a pass's result, in a development build.

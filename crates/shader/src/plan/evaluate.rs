@@ -3,6 +3,7 @@
 use setebos_abi::GuestAddr;
 
 use super::*;
+use crate::layout::PushedBuffers;
 use crate::{Binder, BufferRequest, DeviceAddress, Memory};
 
 /// What a plan yields. Keep one and reuse it: it stops allocating once it has grown.
@@ -17,6 +18,13 @@ impl Evaluation {
     /// The stage's table, to be copied to device memory. It may be empty.
     pub fn table(&self) -> &[u32] {
         &self.table
+    }
+
+    /// What a dispatch pushes of that. Entries beyond the plan's buffers are never read.
+    pub fn pushed_buffers(&self) -> PushedBuffers {
+        let word =
+            |buffer: usize, word: usize| self.table.get(ZERO_WORDS as usize + BUFFER_WORDS as usize * buffer + word);
+        std::array::from_fn(|buffer| [0, 1, 2].map(|index| word(buffer, index).copied().unwrap_or(0)))
     }
 
     /// Which module to run.

@@ -6,9 +6,10 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GLOp, Op as Spv, Sto
 use super::textures::scalar_of;
 use super::{Emitted, Emitter, Id, Scalar, plain};
 use crate::ir::{Input, Interpolation, Op, Output, Sampling, Value};
+use crate::layout::{PUSHED_BUFFERS, PushConstants};
 use crate::{Domain, NumberType, Spacing, Stage, Tessellator};
 
-/// The offsets of the members of [`PushConstants`](crate::layout::PushConstants) that shaders read.
+/// The offsets of the members of [`PushConstants`] that shaders read.
 const PUSH_CONSTANTS: [u32; 8] = [0, 8, 16, 24, 32, 36, 40, 48];
 
 #[derive(Default)]
@@ -141,13 +142,19 @@ impl Emitter<'_> {
     }
 
     fn push_constant(&mut self, offset: u32, scalar: Scalar) -> Emitted {
+        let buffers = (size_of::<PushConstants>() as u32..)
+            .step_by(4)
+            .take(3 * PUSHED_BUFFERS)
+            .filter(|_| self.target.pushes_buffers());
+        let offsets: Vec<_> = PUSH_CONSTANTS.into_iter().chain(buffers).collect();
         let writer = &mut self.writer;
         let variable = *self.interface.push_constants.get_or_insert_with(|| {
-            let members = PUSH_CONSTANTS.map(|offset| writer.scalar(plain(Input::PushConstant(offset as u8).ty())));
-            let block = writer.block(&members, &PUSH_CONSTANTS);
+            let members: Vec<_> =
+                offsets.iter().map(|&offset| writer.scalar(plain(Input::PushConstant(offset as u8).ty()))).collect();
+            let block = writer.block(&members, &offsets);
             writer.variable(StorageClass::PushConstant, block)
         });
-        let member = writer.word(PUSH_CONSTANTS.partition_point(|&other| other < offset) as u32);
+        let member = writer.word(offsets.partition_point(|&other| other < offset) as u32);
         let pointer = writer.element(StorageClass::PushConstant, scalar, variable, member);
         Emitted::new(writer.make(Spv::Load, scalar, &[pointer]), scalar)
     }

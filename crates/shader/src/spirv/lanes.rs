@@ -7,7 +7,7 @@ use super::{Emitted, Emitter, Id, Scalar};
 use crate::ir::Value;
 
 impl Emitter<'_> {
-    pub(super) fn group(&mut self, op: Spv, capability: Capability, ty: Id, operands: &[Id]) -> Id {
+    fn group(&mut self, op: Spv, capability: Capability, ty: Id, operands: &[Id]) -> Id {
         self.writer.require(capability);
         let scope = self.writer.word(Scope::Subgroup as u32);
         self.writer.op(op, ty, &[&[scope], operands].concat())

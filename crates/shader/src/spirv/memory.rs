@@ -2,10 +2,9 @@
 
 use std::mem::offset_of;
 
-use rustc_hash::FxHashSet;
 use setebos_rdna2::micro::{Access, AccessKind, Alu, Atomic, Space};
 use smallvec::SmallVec;
-use spirv::{Capability, GroupOperation, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
 use super::arithmetic::float;
 use super::ordering::Sharing;
@@ -20,8 +19,6 @@ pub(super) struct State {
     misses_pages: bool,
     /// Whether it moves four dwords of LDS at once, which makes LDS an array of vectors.
     lds_vectors: bool,
-    /// The guest's atomics on one dword of LDS whose result nothing uses, for which a subgroup makes only one.
-    combined: FxHashSet<Value>,
     arrays: [Option<Id>; 2],
     missed_page: Option<Id>,
     clock: Option<Id>,
@@ -31,42 +28,12 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(function: &Function, live: &PerValue<bool>) -> Self {
         let mut state = Self::default();
-        for value in function.values().filter(|&value| live[value]) {
-            let (op, args) = function.parts(value);
-            if !state.combined.is_empty() {
-                args.iter().for_each(|arg| _ = state.combined.remove(arg));
-            }
-            match op {
-                Op::Memory(Access { space: Space::Lds, bytes: 16, .. }) => state.lds_vectors = true,
-                Op::Memory(Access { space: Space::Lds, kind: AccessKind::Atomic(atomic), coherent: true, .. })
-                    if function.known(args[1]).is_some() && reduction(atomic).is_some() =>
-                {
-                    state.combined.insert(value);
-                }
-                Op::PageMiss => state.misses_pages = true,
-                _ => {}
-            }
+        for op in function.values().filter(|&value| live[value]).map(|value| function[value].op) {
+            state.lds_vectors |= matches!(op, Op::Memory(Access { space: Space::Lds, bytes: 16, .. }));
+            state.misses_pages |= op == Op::PageMiss;
         }
-        // A loop's phi comes before what it uses.
-        let phis = function.values().filter(|&value| live[value] && function[value].op == Op::Phi);
-        phis.flat_map(|phi| function.args(phi)).for_each(|arg| _ = state.combined.remove(arg));
         state
     }
-}
-
-/// The operation that joins the operands of several such atomics into one.
-fn reduction(atomic: Atomic) -> Option<Spv> {
-    Some(match atomic {
-        Atomic::Add | Atomic::Sub => Spv::GroupNonUniformIAdd,
-        Atomic::SMin => Spv::GroupNonUniformSMin,
-        Atomic::UMin => Spv::GroupNonUniformUMin,
-        Atomic::SMax => Spv::GroupNonUniformSMax,
-        Atomic::UMax => Spv::GroupNonUniformUMax,
-        Atomic::And => Spv::GroupNonUniformBitwiseAnd,
-        Atomic::Or => Spv::GroupNonUniformBitwiseOr,
-        Atomic::Xor => Spv::GroupNonUniformBitwiseXor,
-        _ => return None,
-    })
 }
 
 impl Emitter<'_> {
@@ -222,7 +189,7 @@ impl Emitter<'_> {
     }
 
     /// A pointer to a dword or a vector of LDS or scratch, and whether other invocations share it.
-    fn array_pointer(&mut self, access: Access, ty: Id, index: Id) -> (Id, bool) {
+    fn array_pointer(&mut self, access: Access, ty: Id, index: Value, slot: u32) -> (Id, bool) {
         let (stage, lds) = (self.target.stage, access.space == Space::Lds);
         let shared = lds && matches!(stage, Stage::Compute(_));
         let class = if shared { StorageClass::Workgroup } else { StorageClass::Private };
@@ -236,10 +203,28 @@ impl Emitter<'_> {
             let array = self.writer.ty(Spv::TypeArray, &shape);
             self.writer.variable(class, array)
         });
+        let (index, mut offset) = match self.function.parts(index) {
+            (Op::Alu(Alu::Add), &[rest, constant])
+                if components > 1
+                    && self.uses.is_none()
+                    && !self.escapes[index]
+                    && let Some(dwords) = self.function.known(constant).filter(|it| it % 4 == 0) =>
+            {
+                (rest, dwords as u32 / 4)
+            }
+            _ => (index, 0),
+        };
+        if !lds {
+            offset = slot * stage.scratch_bytes() / 4;
+        }
+        let index = self.get(index, slot, Scalar::U32);
         let mut chain = SmallVec::<[Id; 3]>::from_slice(&[variable, index]);
         if components > 1 {
             chain[1] = self.with_word(Spv::ShiftRightLogical, index, 2);
             chain.extend((access.bytes < 16).then(|| self.with_word(Spv::BitwiseAnd, index, 3)));
+        }
+        if offset > 0 {
+            chain[1] = self.with_word(Spv::IAdd, chain[1], offset);
         }
         let pointer = self.writer.pointer(class, ty);
         (self.writer.op(Spv::AccessChain, pointer, &chain), shared)
@@ -270,11 +255,7 @@ impl Emitter<'_> {
             let sharing = self.ordering.sharing(self.function, value, access.coherent);
             (self.device_pointer(address, ty, constant), if constant { Sharing::Private } else { sharing })
         } else {
-            let mut index = self.get(args[1], slot, Scalar::U32);
-            if access.space == Space::Scratch && slot > 0 {
-                index = self.with_word(Spv::IAdd, index, slot * self.target.stage.scratch_bytes() / 4);
-            }
-            let (pointer, shared) = self.array_pointer(access, ty, index);
+            let (pointer, shared) = self.array_pointer(access, ty, args[1], slot);
             (pointer, if shared { Sharing::Within(Scope::Workgroup) } else { Sharing::Private })
         };
         flags.set(MemoryAccess::NON_PRIVATE_POINTER, sharing != Sharing::Private);
@@ -296,18 +277,6 @@ impl Emitter<'_> {
                     bytes => self.writer.op(if bytes < 4 { Spv::UConvert } else { Spv::CompositeConstruct }, ty, &data),
                 };
                 self.writer.statement(Spv::Store, &[&[pointer, data, flags.bits()], &*extra].concat());
-                None
-            }
-            AccessKind::Atomic(atomic)
-                if let Some(op) = reduction(atomic).filter(|_| self.memory.combined.contains(&value)) =>
-            {
-                let operands = [GroupOperation::Reduce as u32, self.get(args[2], slot, scalar)];
-                let joined = self.group(op, Capability::GroupNonUniformArithmetic, ty, &operands);
-                let boolean = self.writer.scalar(Scalar::Bool);
-                let first = self.group(Spv::GroupNonUniformElect, Capability::GroupNonUniform, boolean, &[]);
-                let merge = self.writer.begin_if(first);
-                self.atomic(atomic, Type::B32, pointer, Scope::Workgroup, [joined; 2]);
-                self.writer.flow_to(merge);
                 None
             }
             AccessKind::Atomic(atomic) => {

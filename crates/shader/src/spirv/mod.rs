@@ -4,6 +4,7 @@
 //! A varying value is then emitted once for each slot, and a uniform one once.
 
 mod arithmetic;
+mod hoisting;
 mod interface;
 mod lanes;
 mod memory;
@@ -16,7 +17,7 @@ mod writer;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode, ExecutionModel, Op as Spv, StorageClass};
 
-use crate::ir::{BlockId, Function, Input, Op, PerValue, Type, Value};
+use crate::ir::{BlockId, Function, Op, PerValue, Type, Value};
 use crate::limits::{self, MAX_NODES};
 use crate::lower::Target;
 use crate::{Error, Stage};
@@ -93,6 +94,7 @@ pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>,
     let first = emitter.writer.id();
     emitter.writer.begin(first);
     emitter.begin_interface();
+    emitter.hoist_above_barriers();
     structure.emit(&mut emitter)?;
     let model = emitter.declare_modes();
 
@@ -114,16 +116,6 @@ fn plain(ty: Type) -> Scalar {
         Type::Bool => Scalar::Bool,
         Type::B64 => Scalar::U64,
         _ => Scalar::U32,
-    }
-}
-
-fn is_from_table(function: &Function, value: Value, depth: u32) -> bool {
-    match function.parts(value) {
-        (Op::Const(_) | Op::Input(Input::PushConstant(_)), _) => true,
-        (Op::Fetch | Op::Alu(_), args) => {
-            depth > 0 && !function[value].varying && args.iter().all(|&arg| is_from_table(function, arg, depth - 1))
-        }
-        _ => false,
     }
 }
 
@@ -197,16 +189,6 @@ impl Emitter<'_> {
         }
         for value in self.function.blocks[block].values() {
             if self.live[value] && !self.function[value].op.floats() && self.first_slot[value].is_none() {
-                self.define(value);
-            }
-        }
-    }
-
-    /// Defines ahead of a loop what it reads from the tables. A driver cannot know that it may.
-    fn hoist(&mut self, blocks: &[BlockId]) {
-        let function = self.function;
-        for value in blocks.iter().flat_map(|&block| function.blocks[block].values()) {
-            if self.live[value] && is_from_table(function, value, 4) && !function[value].op.floats() {
                 self.define(value);
             }
         }

@@ -165,7 +165,7 @@ impl Walk<'_, '_> {
     }
 
     fn repeat(&mut self, header: BlockId, depth: usize) -> Result<Pending, Error> {
-        self.emitter.hoist(&self.structure.members[header]);
+        self.emitter.hoist(self.structure.members[header].iter().copied());
         let writer = &mut self.emitter.writer;
         let [top, body, latch, merge] = [(); 4].map(|()| writer.id());
         writer.flow_to(top);

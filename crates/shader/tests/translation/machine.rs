@@ -78,12 +78,13 @@ impl Kernel {
     }
 }
 
-/// Gives each kernel's memory afterwards. Vulkan's validation layer must stay silent.
+/// Gives each kernel's memory afterwards. Vulkan's validation layer must stay silent, unless it is turned off.
 pub fn run(backend: Backend, kernels: &[Kernel]) -> Vec<Vec<u32>> {
     static ADDRESS_SPACE: Mutex<()> = Mutex::new(());
     let _only_runner = ADDRESS_SPACE.lock().unwrap_or_else(PoisonError::into_inner);
     let space = AddressSpace::get().unwrap();
-    let mut options = Options { validate: true, ..Options::from_environment() };
+    let validate = std::env::var("SETEBOS_VULKAN_VALIDATE").as_deref() != Ok("0");
+    let mut options = Options { validate, ..Options::from_environment() };
     options.without.extend((backend == Backend::GeneralPath).then(|| "fast_path".to_owned()));
     let renderer: Box<dyn Renderer> = match backend {
         Backend::Interpreter => Box::new(Interpreter::new(space)),

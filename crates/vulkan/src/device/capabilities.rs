@@ -271,6 +271,7 @@ fn shader_features(
             ],
         ]
         .map(controls),
+        pushed_buffers: options.allows("pushed_buffers"),
         fast_path: !options.without.iter().any(|name| name == "fast_path"),
     }
 }

@@ -1,7 +1,7 @@
 //! Transfers and dispatches. Each is ordered after everything before it.
 
 use ash::vk;
-use setebos_shader::layout::PushConstants;
+use setebos_shader::layout::{PushConstants, PushedBuffers};
 
 use super::{Recorder, Slice};
 use crate::device::{Device, Image};
@@ -106,10 +106,19 @@ impl Recorder {
 
     #[inline]
     pub fn push(&mut self, constants: &PushConstants) {
-        // SAFETY: the structure is plain integers with no padding, and is the layout's whole range.
+        // SAFETY: the structure is plain integers with no padding, and starts the layout's range.
         unsafe {
             let bytes = std::slice::from_raw_parts(std::ptr::from_ref(constants).cast(), size_of::<PushConstants>());
             self.device.cmd_push_constants(self.batch.main, *self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
+        }
+    }
+
+    /// Sets the push constants that only a guest's dispatch has.
+    pub fn push_buffers(&mut self, buffers: &PushedBuffers) {
+        let (bytes, offset) = (zerocopy::IntoBytes::as_bytes(buffers), size_of::<PushConstants>() as u32);
+        // SAFETY: these are the last bytes of the layout's range.
+        unsafe {
+            self.device.cmd_push_constants(self.batch.main, *self.heap.layout, vk::ShaderStageFlags::ALL, offset, bytes)
         }
     }
 

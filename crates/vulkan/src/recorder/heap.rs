@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 use setebos_gpu::Error;
-use setebos_shader::layout::{PushConstants, SAMPLED_IMAGES, SAMPLERS, STORAGE_IMAGES};
+use setebos_shader::layout::{PushConstants, PushedBuffers, SAMPLED_IMAGES, SAMPLERS, STORAGE_IMAGES};
 
 use crate::Result;
 use crate::device::{Context, Device, Owned};
@@ -66,7 +66,7 @@ impl Heap {
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(&layouts);
         // SAFETY: the pool is new, and sized for this set.
         let set = unsafe { device.allocate_descriptor_sets(&info) }.doing("allocate descriptors")?[0];
-        let size = size_of::<PushConstants>() as u32;
+        let size = (size_of::<PushConstants>() + size_of::<PushedBuffers>()) as u32;
         let constants = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size }];
         let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&constants);
         let (layout, device) = (device.new_pipeline_layout(&layout)?, Arc::clone(device));
