@@ -44,6 +44,16 @@ const _: () = assert!(size_of::<PushConstants>() + size_of::<PushedBuffers>() <=
 /// The index, in a primitive or hull shader's user data, of the two dwords that it finds in `s0` and `s1`.
 pub const USER_DATA_ADDRESS: u8 = 32;
 
+/// What lies before the table of a module from [`Program::translate_flat`](crate::Program::translate_flat).
+#[derive(Clone, Copy, Debug, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct FlatInputs {
+    /// The user data.
+    pub user_data: [u32; USER_DATA_ADDRESS as usize + 2],
+    /// The address of the shader's first instruction.
+    pub code: u64,
+}
+
 /// How the groups of a graphics stage start, and where their exports go.
 ///
 /// A record for each group follows it: [`LAUNCH_SCALARS`] dwords for each wave, which go to `s2` and on, and then

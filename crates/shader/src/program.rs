@@ -108,6 +108,7 @@ impl Program {
             features,
             plan: &self.plan,
             key,
+            is_flat: false,
             module: Default::default(),
             drains_barriers: false.into(),
         }
@@ -115,7 +116,16 @@ impl Program {
 
     /// Makes the module for a key that came from this program.
     pub fn translate(&self, key: &Key, features: &Features) -> Result<Module, Error> {
-        let target = self.target(key, features);
+        self.emit(self.target(key, features))
+    }
+
+    /// As [`translate`](Self::translate), for a machine whose device addresses are guest addresses. The module follows
+    /// every pointer itself, starting from the [`FlatInputs`](crate::layout::FlatInputs) just before its table.
+    pub fn translate_flat(&self, key: &Key, features: &Features) -> Result<Module, Error> {
+        self.emit(Target { is_flat: true, ..self.target(key, features) })
+    }
+
+    fn emit(&self, target: Target<'_>) -> Result<Module, Error> {
         let words = spirv::emit(&lower(&self.function, &self.sites, &target)?, &target)?;
         Ok(Module { words, ..target.module.into_inner() })
     }

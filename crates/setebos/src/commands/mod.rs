@@ -7,6 +7,7 @@ mod module;
 mod run;
 mod saves;
 mod shader;
+mod spirv;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,9 @@ pub enum Command {
     Gpu(gpu::Args),
     /// Disassembles and translates shaders
     Shader(shader::Args),
+    /// Simulates SPIR-V modules
+    #[command(subcommand)]
+    Spirv(spirv::Args),
 }
 
 impl Command {
@@ -45,6 +49,7 @@ impl Command {
             Self::Module(args) => module::run(args),
             Self::Gpu(args) => gpu::run(args),
             Self::Shader(args) => shader::run(args),
+            Self::Spirv(args) => spirv::run(args),
         }
     }
 }

@@ -44,6 +44,9 @@ pub(super) fn access<'m>(
     let address = if is_aligned { args[1] } else { args[1] & !(alignment - 1) };
     let result = match access.space {
         Space::Host => lowering.host(address, target.table_address(builder) & !15),
+        Space::Global if target.is_flat => {
+            lowering.by_dword(|part, n| part.host(address + 4 * n, target.global(builder, offset_of!(Globals, zeros))))
+        }
         Space::Global => lowering.paged(&Pages::new(builder, target, args[1], alignment), marks),
         Space::Scratch => lowering.array(address, target.stage.scratch_bytes()),
         Space::Gds => {

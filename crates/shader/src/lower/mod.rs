@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod buffers;
+mod flat;
 mod groups;
 mod images;
 mod memory;
@@ -34,6 +35,8 @@ pub(crate) struct Target<'a> {
     pub features: &'a Features,
     pub plan: &'a Plan,
     pub key: &'a Key,
+    /// Whether device addresses are guest addresses.
+    pub is_flat: bool,
     pub module: RefCell<Module>,
     /// Whether a wave that ends must go on meeting the others' barriers.
     pub drains_barriers: Cell<bool>,
@@ -148,12 +151,19 @@ pub(crate) fn lower(function: &Function, sites: &Sites, target: &Target<'_>) -> 
 
 /// Replaces descriptors, inputs and exports.
 fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Function {
-    let mut tuples = Tuples::default();
+    let (mut tuples, flat_sites) = (Tuples::default(), target.is_flat.then(|| flat::sites(sites, target)));
+    let sites = flat_sites.as_ref().unwrap_or(sites);
     rewrite(function, Vec::new(), matches!(target.stage, Stage::Vertex(_)), |builder, value, args| {
         let node = &function[value];
         let site = || sites.get(&value).copied();
         let dwords = match (node.op, target.stage) {
             (Op::Extract(index), _) => return tuples.extract(builder, function, value, index),
+            (Op::Input(input @ (Input::UserData(_) | Input::CodeAddress)), _) if target.is_flat => {
+                return Some(flat::input(builder, target, input));
+            }
+            (Op::Image(access), _) if target.is_flat => {
+                images::access(builder, target, access, site()?, &flat::touch_image(builder, target, args))
+            }
             (Op::Input(Input::UserData(_) | Input::CodeAddress), _) => {
                 // One with no site only feeds descriptors that the plan evaluates.
                 let Some(Site::Copied(word)) = site() else { return Some(Val::constant(builder, node.ty, 0)) };

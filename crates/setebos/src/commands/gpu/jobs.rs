@@ -22,6 +22,8 @@ pub struct Args {
     /// What carries out the work.
     #[arg(long, value_enum, default_value_t)]
     backend: Backend,
+    #[command(flatten)]
+    simulator: super::simulator::Args,
     /// Translates every compute shader by the general path.
     #[arg(long)]
     no_fast_path: bool,
@@ -49,6 +51,8 @@ enum Backend {
     Vulkan,
     /// The reference interpreter, for compute work only.
     Interpreter,
+    /// Our translations on the SPIR-V simulator, for compute work only.
+    Simulator,
 }
 
 /// The exit statuses, from the best to the worst.
@@ -88,7 +92,11 @@ impl Cost {
 }
 
 fn renderer(args: &Args, space: &'static AddressSpace) -> Result<Box<dyn Renderer>> {
+    args.simulator.check(matches!(args.backend, Backend::Simulator))?;
     match args.backend {
+        Backend::Simulator => {
+            Ok(Box::new(setebos_gpu_sim::Simulator::new(space, args.simulator.options(!args.no_fast_path))?))
+        }
         Backend::Interpreter => Ok(Box::new(setebos_gpu::Interpreter::new(space))),
         Backend::Vulkan => {
             let mut options = Options::from_environment();

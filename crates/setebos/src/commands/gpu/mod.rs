@@ -3,6 +3,8 @@
 mod address;
 mod dump;
 mod jobs;
+mod pointers;
+mod simulator;
 mod targets;
 
 use std::path::Path;
@@ -25,6 +27,8 @@ enum Command {
     Run(jobs::Args),
     /// Prints raw PM4 or a job, a packet to a line.
     Dump(dump::Args),
+    /// Lists the pointers that a job's shaders follow, and where each is stored.
+    Pointers(pointers::Args),
     /// Reads surfaces and elements from standard input, and prints each one's offset and its surface's size.
     ///
     /// A line holds: mode, dimensions (2 or 3), element bytes, width, height, depth, levels, samples, x, y, z, level
@@ -36,11 +40,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match args.command {
         Command::Run(args) => jobs::run(&args),
         Command::Dump(args) => dump::run(&args),
+        Command::Pointers(args) => pointers::run(&args),
         Command::Address => address::run(),
     }
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let metadata = std::fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a file");
