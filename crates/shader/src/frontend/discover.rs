@@ -34,6 +34,30 @@ pub(super) enum Role {
 /// The targets of the jumps that are known to have several, by the jumps' addresses.
 pub(super) type Targets = FxHashMap<u64, BTreeSet<u64>>;
 
+/// The step at each address within each call, in lines of dwords, since most follow the one before.
+#[derive(Default)]
+struct Found {
+    numbers: FxHashMap<(usize, u64), usize>,
+    lines: Vec<[u32; 16]>,
+    last: Option<((usize, u64), usize)>,
+}
+
+impl Found {
+    fn step_or(&mut self, frame: usize, address: u64, new: usize) -> usize {
+        // A misaligned entry has lines of its own.
+        let key = (frame, address & !0x3c);
+        let line = self
+            .last
+            .filter(|last| last.0 == key)
+            .map_or_else(|| *self.numbers.entry(key).or_insert(self.lines.len()), |last| last.1);
+        self.lines.resize(self.lines.len().max(line + 1), [u32::MAX; 16]);
+        self.last = Some((key, line));
+        let step = &mut self.lines[line][address as usize / 4 % 16];
+        *step = (*step).min(new as u32);
+        *step as usize
+    }
+}
+
 /// A call that has not returned.
 #[derive(Clone, Copy)]
 struct Frame {
@@ -51,12 +75,12 @@ pub(super) fn walk(
 ) -> Result<(Vec<Step>, u32), Error> {
     let mut steps: Vec<Step> = Vec::new();
     let mut frames = vec![Frame { caller: 0, return_address: 0, depth: 0 }];
-    let mut found = FxHashMap::default();
+    let mut found = Found::default();
     let mut tracker = Tracker::new(stage, user_data);
     // A frame, an address, and the step and slot that lead there.
     let mut pending = vec![(0, code.entry.0, None::<(usize, usize)>)];
     while let Some((frame, address, edge)) = pending.pop() {
-        let index = *found.entry((frame, address)).or_insert(steps.len());
+        let index = found.step_or(frame, address, steps.len());
         if let Some((from, slot)) = edge {
             steps[from].next[slot] = Some(index);
         }

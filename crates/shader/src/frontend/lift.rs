@@ -2,21 +2,22 @@
 
 use std::cell::Cell;
 
-use rustc_hash::FxHashMap;
 use setebos_rdna2::Instruction;
 use setebos_rdna2::execute::execute;
 use setebos_rdna2::micro::{self, Machine, Register, Registers};
+use smallvec::SmallVec;
 
 use super::blocks::{Dispatch, GuestBlock};
 use super::code::Code;
 use super::discover::{Role, Step};
 use super::entry;
+use super::loop_writes::{self, Written};
 use crate::ir::{Builder, Exit, Function, Input, Op, Type, Value};
 use crate::limits::{self, MAX_NODES};
 use crate::{Error, Stage};
 
 /// The low half of the last indirect jump's target, and the dispatcher's selector, in numbers that no guest register has.
-const TARGET: Register = Register(254);
+pub(super) const TARGET: Register = Register(254);
 const SELECTOR: Register = Register(255);
 
 /// The bits of MODE that keep denormal singles.
@@ -40,6 +41,20 @@ pub(super) fn lift(
     blocks: &[GuestBlock],
     stage: &Stage,
 ) -> Result<(Function, Jumps), Error> {
+    match attempt(code, steps, blocks, stage, &loop_writes::guess(steps, blocks))? {
+        (lifted, true) => Ok(lifted),
+        _ => Ok(attempt(code, steps, blocks, stage, &vec![Written::ALL; blocks.len()])?.0),
+    }
+}
+
+/// Gives phis only to the registers that each loop is taken to write, and says whether it writes no others.
+fn attempt(
+    code: &mut Code<'_>,
+    steps: &[Step],
+    blocks: &[GuestBlock],
+    stage: &Stage,
+    written: &[Written],
+) -> Result<((Function, Jumps), bool), Error> {
     let builder = Builder::new(blocks.len(), stage.is_wave64(), 4 * steps.len());
     if matches!(stage, Stage::Vertex(_)) {
         builder.assume_single_lane();
@@ -48,8 +63,8 @@ pub(super) fn lift(
     let wave = Wave { builder, registers, next_offset: Cell::new(0), vector_count: stage.vector_count() };
     let written_mode = steps.iter().fold(0, |bits, step| bits | step.instruction.mode_bits());
     let mut ends: Vec<Option<Box<File>>> = vec![None; blocks.len()];
-    // The first of each loop header's phis, which are made in the order of the registers.
-    let (mut headers, mut jumps) = (FxHashMap::default(), Jumps::new());
+    // Each loop's header, and the registers in it and on the way to it. Those that differ are its phis.
+    let (mut headers, mut jumps) = (Vec::new(), Jumps::new());
     for (id, block) in blocks.iter().enumerate() {
         if !wave.builder.enter(id, block.loop_header) {
             continue;
@@ -57,8 +72,18 @@ pub(super) fn lift(
         if id == 0 {
             wave.start(stage);
         } else if block.loop_header {
-            wave.load(|register| wave.builder.open_phi(type_of(register), register.is_vector()));
-            headers.insert(wave.builder.function().blocks.len() - 1, (id, wave.read(Register(0))));
+            let files = wave.files(&ends, id);
+            let start: File = std::array::from_fn(|number| {
+                let (register, first) = (Register(number as u16), files[0][number]);
+                let changes = written[id].contains(register) || files[1..].iter().any(|file| file[number] != first);
+                if changes && wave.is_in_file(register) {
+                    wave.builder.open_phi(type_of(register), register.is_vector())
+                } else {
+                    first
+                }
+            });
+            wave.load(&start);
+            headers.push((id, start, *files[0]));
         } else {
             wave.join(&ends, id);
         }
@@ -103,15 +128,19 @@ pub(super) fn lift(
         wave.builder.exit(id, exit);
         ends[id] = Some(Box::new(std::array::from_fn(|register| wave.registers[register].get())));
     }
-    for (header, first) in headers.into_values() {
-        let files: Vec<_> =
-            wave.builder.incoming(header).iter().filter_map(|edge| ends[edge.source].as_deref()).collect();
-        for (phi, register) in (first.0..).zip(wave.file()) {
-            let args: smallvec::SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
-            wave.builder.close_phi(Value(phi), &args);
+    let mut right = true;
+    for (header, start, before) in headers {
+        let files = wave.files(&ends, header);
+        for number in (0..Register::COUNT).filter(|&number| wave.is_in_file(Register(number as u16))) {
+            if start[number] == before[number] {
+                right &= files.iter().all(|file| file[number] == start[number]);
+            } else {
+                let args: SmallVec<[_; 4]> = files.iter().map(|file| file[number]).collect();
+                wave.builder.close_phi(start[number], &args);
+            }
         }
     }
-    Ok((wave.builder.finish(), jumps))
+    Ok(((wave.builder.finish(), jumps), right))
 }
 
 fn type_of(register: Register) -> Type {
@@ -119,13 +148,18 @@ fn type_of(register: Register) -> Type {
 }
 
 impl Wave {
-    /// The registers that exist.
-    fn file(&self) -> impl Iterator<Item = Register> + use<> {
-        (0..=Register::FLAT_SCRATCH_HI.0).chain(TARGET.0..256 + self.vector_count as u16).map(Register)
+    fn is_in_file(&self, register: Register) -> bool {
+        register.0 <= Register::FLAT_SCRATCH_HI.0 && register != Register::NULL
+            || register.0 >= TARGET.0 && self.exists(register)
     }
 
-    fn load(&self, value: impl Fn(Register) -> Value) {
-        self.file().for_each(|register| self.write(register, value(register)));
+    fn load(&self, file: &File) {
+        self.registers.iter().zip(file).for_each(|(register, &value)| register.set(value));
+    }
+
+    /// The registers on each edge into a block so far.
+    fn files<'e>(&self, ends: &'e [Option<Box<File>>], block: usize) -> SmallVec<[&'e File; 4]> {
+        self.builder.incoming(block).iter().filter_map(|edge| ends[edge.source].as_deref()).collect()
     }
 
     fn start(&self, stage: &Stage) {
@@ -137,16 +171,20 @@ impl Wave {
     }
 
     fn join(&self, ends: &[Option<Box<File>>], block: usize) {
-        let files: Vec<_> =
-            self.builder.incoming(block).iter().filter_map(|edge| ends[edge.source].as_deref()).collect();
-        self.load(|register| {
-            let first = files[0][usize::from(register.0)];
-            if files[1..].iter().all(|file| file[usize::from(register.0)] == first) {
-                return first;
+        let files = self.files(ends, block);
+        // Few registers differ, so they are compared in runs.
+        const RUN: usize = 16;
+        self.load(files[0]);
+        for first in (0..Register::COUNT).step_by(RUN) {
+            if files[1..].iter().all(|file| file[first..][..RUN] == files[0][first..][..RUN]) {
+                continue;
             }
-            let args: smallvec::SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
-            self.builder.phi(type_of(register), &args)
-        });
+            for register in (first..first + RUN).map(|number| Register(number as u16)).filter(|&it| self.is_in_file(it))
+            {
+                let args: SmallVec<[_; 4]> = files.iter().map(|file| file[usize::from(register.0)]).collect();
+                self.write(register, self.builder.phi(type_of(register), &args));
+            }
+        }
     }
 
     fn note_denormals(&self) {

@@ -7,6 +7,7 @@ mod discover;
 mod entry;
 pub(crate) mod launch;
 mod lift;
+mod loop_writes;
 mod targets;
 
 use std::ops::Range;

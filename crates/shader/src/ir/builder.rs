@@ -31,7 +31,7 @@ pub(super) struct State {
     /// The latest pure node with each hash.
     shared: FxHashMap<u64, Value>,
     /// Recent constants, which are asked for far more often than anything else.
-    constants: [Option<Value>; 128],
+    constants: [Option<(u64, Type, Value)>; 128],
     /// Booleans that a branch has settled, and the block from which on that holds.
     facts: FxHashMap<Value, (BlockId, bool)>,
     /// Whether the wave has only lane 0.
@@ -45,7 +45,7 @@ impl Builder {
             function: Function { wave64, nodes, args, ..Function::default() },
             incoming: vec![SmallVec::new(); source_blocks],
             starts: vec![None; source_blocks],
-            shared: FxHashMap::with_capacity_and_hasher(capacity / 8, Default::default()),
+            shared: FxHashMap::with_capacity_and_hasher(capacity / 4, Default::default()),
             constants: [None; 128],
             facts: FxHashMap::default(),
             single_lane: false,
@@ -196,10 +196,10 @@ impl State {
         let bits = bits & ty.ones();
         let slot = ((bits ^ (ty as u64) << 60).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 57) as usize;
         match self.constants[slot] {
-            Some(recent) if self.function[recent].ty == ty && self.function.known(recent) == Some(bits) => recent,
+            Some((recent, width, value)) if (recent, width) == (bits, ty) => value,
             _ => {
                 let value = self.share(Op::Const(bits), ty, &[]);
-                *self.constants[slot].insert(value)
+                self.constants[slot].insert((bits, ty, value)).2
             }
         }
     }
@@ -208,36 +208,53 @@ impl State {
         if let Op::Const(bits) = op {
             return self.constant(ty, bits);
         }
-        let mut args = SmallVec::<[Value; 8]>::from_slice(args);
+        // Most operations have few arguments, and a copy of a fixed length is much the quickest.
+        let (mut few, mut many);
+        let args: &mut [Value] = match *args {
+            [a] => {
+                few = [a; 3];
+                &mut few[..1]
+            }
+            [a, b] => {
+                few = [a, b, b];
+                &mut few[..2]
+            }
+            [a, b, c] => {
+                few = [a, b, c];
+                &mut few
+            }
+            _ => {
+                many = SmallVec::<[Value; 32]>::from_slice(args);
+                &mut many
+            }
+        };
         let keeps_undef = matches!(op, Op::Copy | Op::Wave(Wave::Merge | Wave::WriteLane));
-        for arg in &mut args {
-            let node = self.function[*arg];
-            if node.op == Op::Undef && !keeps_undef {
+        let (mut varying, mut constant) = (false, false);
+        for arg in &mut *args {
+            let node = &self.function[*arg];
+            (varying, constant) = (varying | node.varying, constant | matches!(node.op, Op::Const(_) | Op::Undef));
+            if matches!(node.op, Op::Undef) && !keeps_undef {
                 *arg = self.constant(node.ty, 0);
-            } else if node.ty == Type::Bool {
+            } else if node.ty == Type::Bool && !matches!(node.op, Op::Const(_)) {
                 *arg = self.settled(*arg);
             }
         }
+        // Masks, addresses and descriptors must be shared, for the rules to see that they are equal. A lane's float
+        // arithmetic is the bulk of a shader, has no rules and rarely repeats: keeping it out keeps the table small.
+        if varying && ty != Type::Bool && matches!(op, Op::Alu(alu) if alu.is_float()) {
+            return self.function.push(op, ty, true, self.block(), args);
+        }
         if let (Op::Alu(alu), [a, b]) = (op, &mut *args)
+            && constant
             && alu.commutes()
             && self.function.known(*a).is_some()
         {
             std::mem::swap(a, b);
         }
-        match self.simplify(op, ty, &args) {
+        match self.simplify(op, ty, args) {
             Some(simpler) => simpler,
-            None if op.is_pure() && self.is_worth_sharing(op, ty, &args) => self.share(op, ty, &args),
-            None => self.push(op, ty, &args),
-        }
-    }
-
-    /// Masks, addresses and descriptors must be shared, for the rules to see that they are equal. A lane's float
-    /// arithmetic is the bulk of a shader and rarely repeats: keeping it out lets the table stay in the cache.
-    fn is_worth_sharing(&self, op: Op, ty: Type, args: &[Value]) -> bool {
-        match op {
-            Op::Wave(Wave::Merge) => false,
-            Op::Alu(alu) if alu.is_float() && ty != Type::Bool => args.iter().all(|&arg| !self.function[arg].varying),
-            _ => true,
+            None if op.is_pure() && !matches!(op, Op::Wave(Wave::Merge)) => self.share(op, ty, args),
+            None => self.push(op, ty, args),
         }
     }
 
@@ -250,15 +267,17 @@ impl State {
     fn share(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         use std::hash::BuildHasher;
         let hash = rustc_hash::FxBuildHasher.hash_one((op, ty, args));
-        if let Some(&found) = self.shared.get(&hash) {
-            let node = &self.function[found];
-            if node.op == op && node.ty == ty && self.function.args(found) == args && self.reaches_here(node.block()) {
-                return found;
+        let (function, next) = (&self.function, Value(self.function.nodes.len() as u32));
+        let found = self.shared.entry(hash).or_insert(next);
+        if *found != next {
+            let (node, block) = (&function[*found], function.blocks.len().saturating_sub(1));
+            let reaches = || node.block() == block || function.dominators.contains(node.block(), block);
+            if node.op == op && node.ty == ty && function.args(*found).iter().eq(args) && reaches() {
+                return *found;
             }
+            *found = next;
         }
-        let value = self.push(op, ty, args);
-        self.shared.insert(hash, value);
-        value
+        self.push(op, ty, args)
     }
 
     fn reaches_here(&self, block: BlockId) -> bool {

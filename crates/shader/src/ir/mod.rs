@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 pub(crate) use builder::Builder;
 pub(crate) use op::{Input, Interpolation, Op, Output, Sampling, Texture, TextureKind};
 pub(crate) use range::MAX_WAYS;
-pub(crate) use rewrite::{Placement, rewrite};
+pub(crate) use rewrite::{Placement, has_trivial_phis, rewrite};
 pub(crate) use setebos_rdna2::micro::{Type, Value};
 
 use crate::graph::Tree;
@@ -136,10 +136,15 @@ impl Function {
         self.blocks[block].predecessors.last().is_some_and(|&last| last >= block)
     }
 
+    pub(crate) fn has_loops(&self) -> bool {
+        (0..self.blocks.len()).any(|block| self.is_loop_header(block))
+    }
+
     /// Adds a node after all others.
+    #[inline]
     pub(crate) fn push(&mut self, op: Op, ty: Type, varying: bool, block: BlockId, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        self.args.extend_from_slice(args);
+        args.iter().for_each(|&arg| self.args.push(arg));
         self.nodes.push(Node { op, ty, varying, arg_count, first_arg, block: block as u32 });
         Value(self.nodes.len() as u32 - 1)
     }

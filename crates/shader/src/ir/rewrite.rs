@@ -18,12 +18,15 @@ pub(crate) struct Placement {
 /// The old function, and the new one so far.
 struct Rewriter<'f> {
     old: &'f Function,
-    builder: Builder,
+    builder: &'f Builder,
     new: PerValue<Option<Value>>,
     /// What each phi that only ever has one value stands for.
     alias: PerValue<Value>,
     /// The phis of loop headers, old and new.
     open: Vec<(Value, Value)>,
+    /// Room for a node's new arguments, bare and with operators.
+    args: Vec<Value>,
+    vals: Vec<Val<'f>>,
 }
 
 /// Rebuilds a function. `lower` sees each live node but the phis, with its new arguments, and may give its
@@ -41,7 +44,8 @@ pub(crate) fn rewrite(
         builder.assume_single_lane();
     }
     let alias = trivial_phis(function, &live);
-    let mut rewriter = Rewriter { old: function, builder, new: function.table(None), alias, open: Vec::new() };
+    let (new, open, args, vals) = (function.table(None), Vec::new(), Vec::new(), Vec::new());
+    let mut rewriter = Rewriter { old: function, builder: &builder, new, alias, open, args, vals };
     extra.sort_unstable();
     let mut extra = extra.into_iter().peekable();
     for (id, block) in function.blocks.iter().enumerate() {
@@ -80,19 +84,25 @@ pub(crate) fn rewrite(
         let args = rewriter.phi_args(function[old].block(), old);
         rewriter.builder.close_phi(new, &args);
     }
-    let mut function = rewriter.builder.finish();
+    let mut function = builder.finish();
     refine_varying(&mut function);
     function
 }
 
 impl Rewriter<'_> {
+    #[inline]
     fn get(&mut self, old: Value) -> Value {
-        let old = self.alias[old];
-        let node = &self.old[old];
-        *self.new[old].get_or_insert_with(|| {
+        self.new[old].unwrap_or_else(|| self.find(old))
+    }
+
+    fn find(&mut self, old: Value) -> Value {
+        let source = self.alias[old];
+        let node = &self.old[source];
+        let new = *self.new[source].get_or_insert_with(|| {
             debug_assert!(node.op.floats(), "{old:?} is used before it is made");
             self.builder.add(node.op, node.ty, &[])
-        })
+        });
+        *self.new[old].insert(new)
     }
 
     fn phi_args(&mut self, block: BlockId, phi: Value) -> SmallVec<[Value; 4]> {
@@ -123,12 +133,33 @@ impl Rewriter<'_> {
                 self.builder.phi(node.ty, &args)
             }
             op => {
-                let args: SmallVec<[Value; 8]> = self.old.args(value).iter().map(|&arg| self.get(arg)).collect();
-                let vals: SmallVec<[Val<'_>; 8]> = args.iter().map(|&arg| self.builder.val(arg)).collect();
-                lower(&self.builder, value, &vals).map_or_else(|| self.builder.add(op, node.ty, &args), |new| new.id)
+                self.args.clear();
+                self.vals.clear();
+                for &arg in self.old.args(value) {
+                    let id = self.get(arg);
+                    self.args.push(id);
+                    self.vals.push(Val { machine: self.builder, id, ty: self.old[arg].ty });
+                }
+                lower(self.builder, value, &self.vals)
+                    .map_or_else(|| self.builder.add(op, node.ty, &self.args), |new| new.id)
             }
         };
         self.new[value] = Some(new);
+    }
+}
+
+/// Whether a rewrite would remove a phi that only ever has one value.
+pub(crate) fn has_trivial_phis(function: &Function) -> bool {
+    let is_trivial = |&phi: &Value| {
+        let mut others = function.args(phi).iter().filter(|&&arg| arg != phi);
+        others.next().is_some_and(|first| others.all(|other| other == first))
+    };
+    let headers = (0..function.blocks.len()).filter(|&block| function.is_loop_header(block));
+    let phis = headers.flat_map(|block| function.blocks[block].values()).filter(|&value| function[value].op == Op::Phi);
+    let mut trivial = phis.filter(is_trivial).peekable();
+    trivial.peek().is_some() && {
+        let live = function.live();
+        trivial.any(|phi| live[phi])
     }
 }
 
@@ -167,7 +198,7 @@ fn trivial_phis(function: &Function, live: &PerValue<bool>) -> PerValue<Value> {
 
 /// The builder takes a loop's phi to vary if it did before. This finds those that have become uniform.
 fn refine_varying(function: &mut Function) {
-    if !(0..function.blocks.len()).any(|block| function.is_loop_header(block)) {
+    if !function.has_loops() {
         return;
     }
     let varying = function.least_fixed_point(|value, varying| {

@@ -133,7 +133,7 @@ pub static COMPILED: LazyLock<Vec<Compiled>> = LazyLock::new(|| {
         .unwrap();
         compile(source, [WaveSize::Wave32, WaveSize::Wave64][number % 2])
     };
-    (0..PROGRAMS).map(program).collect()
+    (0..tools::random_cases(PROGRAMS)).map(program).collect()
 });
 
 /// Checks each program's assembly, as `change` leaves it, against the native results.

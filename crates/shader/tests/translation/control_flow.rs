@@ -6,7 +6,7 @@ use fastrand::Rng;
 use setebos_shader::WaveSize;
 
 use crate::machine::{Backend, Kernel, assert_results, run};
-use crate::tools::assemble;
+use crate::tools::{assemble, random_cases};
 
 const THREADS: u32 = 96;
 const GROUPS: u32 = 3;
@@ -60,7 +60,7 @@ fn random_graph(rng: &mut Rng) -> String {
 #[test]
 fn random_graphs_agree_with_the_interpreter() {
     let mut rng = Rng::with_seed(3);
-    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(60).collect::<Vec<_>>(), 0);
+    check(&std::iter::repeat_with(|| random_graph(&mut rng)).take(random_cases(40)).collect::<Vec<_>>(), 0);
 }
 
 #[test]

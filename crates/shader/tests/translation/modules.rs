@@ -188,19 +188,22 @@ fn random_code(rng: &mut Rng, wave: WaveSize) -> Vec<u32> {
 fn any_code_gives_a_valid_module_or_an_error() {
     let mut rng = Rng::with_seed(1);
     let mut valid = 0;
-    for _ in 0..240 {
+    for _ in 0..tools::random_cases(400) {
         let wave = [WaveSize::Wave32, WaveSize::Wave64][rng.usize(..2)];
         let stage = [Stage::roomy_compute, Stage::roomy_vertex, Stage::roomy_pixel][rng.usize(..3)](wave);
         let size = 8 << rng.u32(..4);
         let features = Features {
             min_subgroup_size: size,
             max_subgroup_size: size,
+            native_math: rng.bool(),
+            pushed_buffers: rng.bool(),
+            int64_image_atomics: rng.bool(),
             shared_memory_bytes: 16 << rng.u32(10..12),
             ..Features::default()
         };
         valid += usize::from(translate(&random_code(&mut rng, wave), &stage, &features).is_ok());
     }
-    assert!(valid > 70, "only {valid} translated");
+    assert!(valid > 120, "only {valid} translated");
 }
 
 #[test]

@@ -75,3 +75,8 @@ pub fn compile(source: &str, entry: &str, wave: WaveSize, options: &[&str]) -> V
         .filter(|line| line.starts_with(".LBB") || !line.is_empty() && !line.starts_with('.') && line != "main:")
         .collect()
 }
+
+/// How many random cases a test makes. `SETEBOS_RANDOM_FACTOR` asks for that many times more.
+pub fn random_cases(usual: usize) -> usize {
+    usual * std::env::var("SETEBOS_RANDOM_FACTOR").map_or(1, |factor| factor.parse().unwrap())
+}
