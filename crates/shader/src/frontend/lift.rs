@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use setebos_rdna2::Instruction;
 use setebos_rdna2::execute::execute;
 use setebos_rdna2::micro::{self, Machine, Register, Registers};
+use setebos_rdna2::{Control, Instruction};
 use smallvec::SmallVec;
 
 use super::blocks::{Dispatch, GuestBlock};
@@ -103,13 +103,16 @@ fn attempt(
                 continue;
             }
             wave.next_offset.set(code.offset(step.address).wrapping_add(step.instruction.bytes() as i64));
+            if let (Role::Jump(_), Control::Indirect { target, .. }) = (step.role, step.instruction.control()) {
+                let half = |index| target.register().map(|low| wave.read(Register::scalar(u32::from(low.0) + index)));
+                let undefined = || wave.builder.add(Op::Undef, Type::B32, &[]);
+                let halves = [0, 1].map(|index| half(index).unwrap_or_else(undefined));
+                wave.write(TARGET, halves[0]);
+                jumps.push((index, halves));
+            }
             taken = wave
                 .run(&step.instruction, stage)
                 .map_err(|needs| code.refuse(step.address, &step.instruction, needs))?;
-            if let (Role::Jump(_), Some(target)) = (step.role, taken.map(|target| wave.builder.val(target))) {
-                wave.write(TARGET, target.low().id);
-                jumps.push((index, [target.low().id, target.high().id]));
-            }
             if step.instruction.mode_bits() & SINGLE_DENORMALS != 0 {
                 wave.note_denormals();
             }

@@ -281,8 +281,12 @@ impl Emitter<'_> {
         let (result, last) = (body(self), self.writer.label);
         self.writer.flow_to(merge);
         result.map(|result| {
-            let zero = self.writer.constant(result.scalar, 0);
-            Emitted { id: self.writer.make(Spv::Phi, result.scalar, &[result.id, last, zero, skipped]), ..result }
+            let (ty, mut zero) =
+                (self.writer.vector(result.scalar, result.components.into()), self.writer.constant(result.scalar, 0));
+            if result.components > 1 {
+                zero = self.writer.constant_vector(ty, &[zero; 4][..result.components.into()]);
+            }
+            Emitted { id: self.writer.op(Spv::Phi, ty, &[result.id, last, zero, skipped]), ..result }
         })
     }
 
