@@ -1,7 +1,7 @@
 //! Maps the guest's address spaces to device addresses and arrays of dwords.
 //!
-//! Afterwards a load is never predicated: an idle lane reads a harmless place. An access to LDS or scratch moves one
-//! dword, or in a group's LDS four aligned ones, by the index of the first.
+//! Afterwards only a load from a group's LDS is predicated: elsewhere an idle lane reads a harmless place. An access to
+//! LDS or scratch moves one dword, or in a group's LDS four aligned ones, by the index of the first.
 
 use std::mem::offset_of;
 
@@ -149,9 +149,11 @@ impl<'m> Lowering<'_, 'm> {
             return [low, high, low, low];
         }
         let private = space == Space::Scratch || !matches!(self.target.stage, Stage::Compute(_));
+        // An idle lane's load from a group's LDS would race with the stores of lanes that are not idle.
+        let loading = if private { self.builder.always() } else { self.active };
         if !private && bytes == 16 && self.builder.function().alignment(address.id) == 16 {
             let inside = self.is_inside(address, size);
-            let active = if kind == AccessKind::Load { self.builder.always() } else { self.active & inside };
+            let active = if kind == AccessKind::Load { loading } else { self.active & inside };
             let loaded = perform(self.access, active, inside.select(self.index(address, inside), 0), self.data);
             return loaded.map(|dword| inside.select(dword, 0));
         }
@@ -162,7 +164,7 @@ impl<'m> Lowering<'_, 'm> {
             let shift = if bytes < 4 { (address & 3) << 3 } else { address.word(0) };
             let dword =
                 |kind, active, index, data| perform(Access { kind, bytes: 4, ..part.access }, active, index, data);
-            let load = || dword(AccessKind::Load, self.builder.always(), inside.select(index, 0), part.data)[0];
+            let load = || dword(AccessKind::Load, loading, inside.select(index, 0), part.data)[0];
             let mask = self.builder.word(u32::MAX >> (32 - 8 * u32::from(part.access.bytes)));
             let field = || (part.data[0] & mask) << shift;
             let result = match kind {

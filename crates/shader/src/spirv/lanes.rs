@@ -49,6 +49,10 @@ impl Emitter<'_> {
             let operands = [any, self.get(bit, slot, Scalar::Bool)];
             any = self.writer.make(Spv::LogicalOr, Scalar::Bool, &operands);
         }
+        // An invocation that mirrors a lane runs no atomics, so its bit may differ from that lane's.
+        if let Some(real) = self.is_real_lane() {
+            any = self.writer.make(Spv::LogicalAnd, Scalar::Bool, &[any, real]);
+        }
         let boolean = self.writer.scalar(Scalar::Bool);
         Emitted::new(
             self.group(Spv::GroupNonUniformAny, Capability::GroupNonUniformVote, boolean, &[any]),

@@ -38,9 +38,10 @@ impl State {
 
 impl Emitter<'_> {
     pub(super) fn memory_access(&mut self, access: Access, value: Value, slot: u32) -> Option<Emitted> {
+        let active = self.function.args(value)[0];
         match access.kind {
-            AccessKind::Load => self.access(access, value, slot),
-            _ => self.predicated(self.function.args(value)[0], slot, |emitter| emitter.access(access, value, slot)),
+            AccessKind::Load => self.conditional(active, None, slot, |emitter| emitter.access(access, value, slot)),
+            _ => self.predicated(active, slot, |emitter| emitter.access(access, value, slot)),
         }
     }
 

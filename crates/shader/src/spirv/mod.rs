@@ -271,6 +271,17 @@ impl Emitter<'_> {
         body: impl FnOnce(&mut Self) -> Option<Emitted>,
     ) -> Option<Emitted> {
         let real = self.is_real_lane();
+        self.conditional(active, real, slot, body)
+    }
+
+    /// Emits code for the invocations where `active` and `real` hold. The others get zero.
+    fn conditional(
+        &mut self,
+        active: Value,
+        real: Option<Id>,
+        slot: u32,
+        body: impl FnOnce(&mut Self) -> Option<Emitted>,
+    ) -> Option<Emitted> {
         if self.function.known(active) == Some(1) && real.is_none() {
             return body(self);
         }
