@@ -44,10 +44,7 @@ fn format(format: tiling::Format, usage: ImageUse) -> Result<Format, Error> {
     use Components::*;
     let bits = match format.components {
         _ if usage.atomic => {
-            return Ok(Format {
-                bits: [8 * format.components.bytes().min(8) as u8, 0, 0, 0],
-                number: image::NumberType::Uint,
-            });
+            return Ok(Format { bits: [32 << u8::from(usage.wide), 0, 0, 0], number: image::NumberType::Uint });
         }
         X8 | X8x2 | X8x4 | X16 | X16x2 | X16x4 | X32 | X32x2 | X32x3 | X32x4 | P4_4 | P4_4_4_4 => {
             let (count, bytes) = (format.components.count(), format.components.bytes());

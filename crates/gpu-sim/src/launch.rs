@@ -33,6 +33,8 @@ pub(crate) struct Engine {
     pub areas: Areas,
     pub gds: Vec<u8>,
     pub counters: Counters,
+    /// The first race of the last shader.
+    pub race: Option<Error>,
     options: Options,
     /// Whether pointers are looked for.
     is_tracing: bool,
@@ -51,7 +53,17 @@ impl Engine {
         let mut device = Device::default();
         let areas = Areas::new(&mut device, is_tracing).map_err(failure)?;
         let gds = vec![0; Place::GDS_BYTES as usize];
-        Ok(Self { device, areas, gds, counters: Counters::new(), options, is_tracing, staged: 0, inputs: Vec::new() })
+        Ok(Self {
+            device,
+            areas,
+            gds,
+            counters: Counters::new(),
+            race: None,
+            options,
+            is_tracing,
+            staged: 0,
+            inputs: Vec::new(),
+        })
     }
 
     /// Forgets all but the counters.
@@ -92,6 +104,8 @@ impl Engine {
             min_subgroup_size: size,
             max_subgroup_size: size,
             fast_path,
+            pushed_buffers: !self.is_tracing,
+            int64_image_atomics: true,
             float_controls: [controls; 3],
             ..Features::default()
         }
@@ -137,7 +151,7 @@ impl Engine {
         let program = program.map_err(failed)?;
 
         let mut run = sim::Dispatch {
-            push_constants: Some(self.push_constants(&launch, evaluation.table())?),
+            push_constants: Some(self.push_constants(&launch, &evaluation)?),
             subgroup_size: self.options.subgroup_size,
             provenance: self.is_tracing,
             robust: self.is_tracing,
@@ -165,17 +179,17 @@ impl Engine {
         ];
         let missed = missed.into_iter().filter(|&(counter, _)| misses.word(counter) != 0).map(|(_, warning)| warning);
         missed.chain(resources.warnings).chain(module.warnings).for_each(|warning| self.warn(warning));
-        self.judge(entry, &report)?;
+        self.review(entry, &report);
         Ok(self.trace(guest, &launch, report.pointers))
     }
 
-    fn push_constants(&mut self, launch: &Launch<'_>, table: &[u32]) -> Result<sim::Place, Error> {
+    fn push_constants(&mut self, launch: &Launch<'_>, evaluation: &Evaluation) -> Result<sim::Place, Error> {
         let mut inputs = FlatInputs { user_data: [0; _], code: launch.entry.0 };
         inputs.user_data.iter_mut().zip(launch.user_data).for_each(|(to, &from)| *to = from);
         if !self.is_tracing {
             (self.staged, self.inputs) = (0, Vec::new());
         }
-        let start = self.stage(&[inputs.as_bytes(), table.as_bytes()].concat())?.offset;
+        let start = self.stage(&[inputs.as_bytes(), evaluation.table().as_bytes()].concat())?.offset;
         self.inputs.push(start);
         let table = self.areas.tables.address + start + size_of::<FlatInputs>() as u64;
         let mut constants = [0; size_of::<PushConstants>()];
@@ -189,7 +203,7 @@ impl Engine {
         ] {
             overlay(&mut constants, 0, bytes, offset as u64);
         }
-        self.stage(&constants)
+        self.stage(&[&constants, evaluation.pushed_buffers().as_bytes()].concat())
     }
 
     fn misses(&self) -> Misses {
@@ -200,7 +214,7 @@ impl Engine {
         misses
     }
 
-    fn judge(&mut self, entry: GuestAddr, report: &Report) -> Result<(), Error> {
+    fn review(&mut self, entry: GuestAddr, report: &Report) {
         self.count("steps", report.steps);
         // While pointers are looked for, what is unknown is so by design, and each pointer says if that affects it.
         let is_tracing = self.is_tracing;
@@ -208,13 +222,13 @@ impl Engine {
         report.warnings.keys().filter(is_news).for_each(|warning| self.warn(warning));
         // A shader reads a page's dirty bit before it sets it, and a stale answer only repeats the atomic.
         let mut races = report.races.iter().filter(|race| race.place.buffer != self.areas.leaves.buffer);
-        let Some(Race { place, variable, parties: [first, second], cause, .. }) = races.next() else { return Ok(()) };
+        let Some(Race { place, variable, parties: [first, second], cause, .. }) = races.next() else { return };
         let memory = if variable.is_some() { "LDS" } else { self.device.name(place.buffer) };
         let [first, second] = [first, second].map(|it| format!("{} in {}", it.site, it.invocation));
-        Err(Error::Device(format!(
+        self.race = Some(Error::Device(format!(
             "shader at {entry}: a race at {:#x} in {memory}, between {first} and {second}: {cause}",
             place.offset
-        )))
+        )));
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Trace {
 pub struct Pointer {
     /// The address as it is stored, before any offset.
     pub value: GuestAddr,
-    /// What holds it.
+    /// What it leads to.
     pub kind: Kind,
     /// Where it is stored, from its lowest bits up. It is empty for an address that is written in the code.
     pub stored: Vec<Stored>,
@@ -45,14 +45,12 @@ pub struct Pointer {
     pub mapped: bool,
 }
 
-/// What holds a pointer, as the bits that the shader used of it show.
+/// What a pointer leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A plain address.
-    Address,
-    /// A V#, or another address of 48 bits.
-    Buffer,
-    /// A T#.
+    /// Plain memory. It is an address, or the base of a V#.
+    Memory,
+    /// An image. It is the base of a T#.
     Image,
 }
 
@@ -110,14 +108,9 @@ impl Engine {
         let image =
             it.sources.first().filter(|source| source.shift == 8).and_then(|source| self.image(guest, source.place));
         let image = image.filter(|image| image.contains(&GuestAddr(it.reached.start)));
-        let top = it.sources.last().map(|source| i32::from(source.shift) + 8 * i32::from(source.bytes));
         Pointer {
             value: GuestAddr(it.value),
-            kind: match top {
-                _ if image.is_some() => Kind::Image,
-                Some(48) => Kind::Buffer,
-                _ => Kind::Address,
-            },
+            kind: if image.is_some() { Kind::Image } else { Kind::Memory },
             stored: it.sources.iter().filter_map(stored).collect(),
             reached: image.unwrap_or(GuestAddr(it.reached.start)..GuestAddr(it.reached.end)),
             written: it.written,

@@ -100,7 +100,8 @@ impl Renderer for Simulator {
         trace.map_or(Ok(()), |trace| {
             self.report(trace);
             self.commit()
-        })
+        })?;
+        self.engine.race.take().map_or(Ok(()), Err)
     }
 
     fn draw(&mut self, registers: &mut Registers, draw: &Draw) -> Result<(), Error> {

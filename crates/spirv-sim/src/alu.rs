@@ -237,7 +237,7 @@ impl Alu {
 
     fn evaluate_float(self, bits: u8, a: u64, b: u64, c: u64) -> u64 {
         use Alu::*;
-        let [x, y, z] = [a, b, c].map(|value| float::decode(bits, value));
+        let (x, y, z) = (float::decode(bits, a), float::decode(bits, b), float::decode(bits, c));
         let real = match self {
             FEq => return (x == y).into(),
             FLt => return (x < y).into(),

@@ -214,14 +214,6 @@ impl Device {
         self.buffers.get(buffer.0 as usize).map_or("", |buffer| &buffer.name)
     }
 
-    /// The physical address of a place, if it has one.
-    pub fn address(&self, place: Place) -> Option<u64> {
-        self.mappings.iter().find_map(|(address, (size, start))| {
-            let offset = place.offset.checked_sub(start.offset).filter(|_| place.buffer == start.buffer)?;
-            (offset < *size).then(|| address + offset)
-        })
-    }
-
     /// The bytes from a place to the end of its buffer.
     pub(crate) fn room(&self, place: Place) -> u64 {
         self.buffers.get(place.buffer.0 as usize).map_or(0, |buffer| buffer.size.saturating_sub(place.offset))
@@ -435,8 +427,8 @@ impl Device {
     pub(crate) fn set_tag(&mut self, at: Location, bytes: u8, tag: &Tag, host: &mut dyn Host) -> Result<()> {
         for (dword, covered) in at.dwords(bytes) {
             let (mut new, moved) = (Tag::NONE, 8 * at.0.wrapping_sub(dword.0) as i32);
-            let [low, high] = [covered.start, covered.end].map(|byte| (8 * i32::from(byte) - moved) as u8);
-            new.absorb(tag, low..high, moved);
+            let bit = |byte: u8| (8 * i32::from(byte) - moved) as u8;
+            new.absorb(tag, bit(covered.start)..bit(covered.end), moved);
             for kept in [0..8 * covered.start, 8 * covered.end..32].into_iter().filter(|kept| !kept.is_empty()) {
                 new.absorb(&self.dword_tag(dword, host)?, kept, 0);
             }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// The largest module, as a binary or as assembly.
-pub const MODULE_BYTES: u64 = 256 << 20;
+pub const MODULE_BYTES: u64 = 64 << 20;
 /// How deeply types may nest, and calls.
 pub const NESTING: u64 = 64;
 /// The most scalars in one value, or in a variable that no other invocation sees.

@@ -37,6 +37,7 @@ pub(crate) type Pc = u32;
 
 #[derive(Debug)]
 pub(crate) enum Op {
+    /// Its result is a later register than any of its arguments.
     Alu {
         alu: Alu,
         bits: u8,

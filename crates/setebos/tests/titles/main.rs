@@ -15,4 +15,5 @@ mod ports;
 mod posix;
 mod services;
 mod shader;
+mod simulator;
 mod sweep;

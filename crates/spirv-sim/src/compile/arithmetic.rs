@@ -156,8 +156,11 @@ impl Compiler<'_> {
                 code.convert(half, 16, bits, 0)
             }),
             Op::Bitcast => {
-                let value = self.operand(it, 0)?;
-                let regs = self.code.regroup(&value.regs, bits, to?);
+                let (value, to) = (self.operand(it, 0)?, to?);
+                if value.regs.len() * usize::from(bits) != self.size_of(&result)? * usize::from(to) {
+                    return Err(Fault::malformed("the types differ in size"));
+                }
+                let regs = self.code.regroup(&value.regs, bits, to);
                 self.define_with(it, &regs, value.hints)
             }
             Op::Any | Op::All => {

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Decoration, MemoryAccess, Op};
 
-use super::types::{Hints, Kind, Type};
+use super::types::{Hints, Kind, Part, Type};
 use super::variables::Space;
 use super::{Compiler, Regs, Value};
 use crate::Fault;
@@ -120,7 +120,7 @@ impl Compiler<'_> {
                     let index = self.code.with(Alu::Mul, 32, index, descriptors_in(&element.ty));
                     pointer.regs[0] = self.code.alu(Alu::Add, 64, [pointer.regs[0], index]);
                     let descriptors = matches!(element.ty.kind, Kind::List { .. });
-                    super::types::Part { hints: Hints { descriptors, ..element.hints }, ..element }
+                    Part { hints: Hints { descriptors, ..element.hints }, ..element }
                 }
                 Some(element) => {
                     let stride = if in_registers { element.scalars } else { element.bytes };
@@ -181,10 +181,7 @@ impl Compiler<'_> {
     /// For scalar `at` behind a pointer into registers: the first register that it can be, how many, and the index.
     fn reach(&self, pointer: &Value, at: usize) -> Result<(Reg, u32, Reg)> {
         let [range, index] = pointer.first()?;
-        let range = self
-            .code
-            .known(range)
-            .filter(|&range| (range >> 32) + (range & 0xffff_ffff) <= self.code.program.registers.into());
+        let range = self.code.known(range).filter(|range| self.homes.registers.contains(range));
         let range = range.ok_or_else(|| Fault::Unsupported("a variable pointer in this storage class".into()))?;
         let (first, count) = ((range >> 32) as u32, range as u32);
         Ok(match self.code.known(index) {

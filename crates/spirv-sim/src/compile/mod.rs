@@ -63,7 +63,7 @@ struct Compiler<'m> {
     calls: Vec<Id>,
     code: Code,
     entry: entry::EntryPoint,
-    shared: variables::Shared,
+    homes: variables::Homes,
     /// The widths whose floats are rounded toward zero.
     truncated: Vec<u8>,
 }
@@ -80,7 +80,7 @@ pub(crate) fn compile(module: &Module, settings: &Settings, device: &Device) -> 
         calls: Vec::new(),
         code: Code::new(),
         entry: entry::EntryPoint::find(module, &settings.entry)?,
-        shared: variables::Shared::default(),
+        homes: variables::Homes::default(),
         truncated: Vec::new(),
     };
     compiler.run().map_err(|fault| module.error(compiler.code.site, fault))?;

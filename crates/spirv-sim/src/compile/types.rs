@@ -22,6 +22,8 @@ pub(super) struct Type {
     pub bytes: u64,
     align: u64,
     depth: u64,
+    /// Its members and elements at every depth, of which some may be empty.
+    parts: u64,
 }
 
 #[derive(Debug)]
@@ -182,6 +184,7 @@ impl Compiler<'_> {
     /// As [`Type::flatten`], within the limits.
     pub(super) fn flatten(&mut self, ty: &Type, hints: Hints) -> Result<Vec<(u64, Scalar, bool)>> {
         let mut scalars = Vec::with_capacity(self.size_of(ty)?);
+        self.code.charge(ty.parts)?;
         ty.flatten(0, hints, &mut scalars).map(|()| scalars)
     }
 
@@ -296,5 +299,10 @@ fn measure(id: Id, kind: Kind) -> Type {
         Kind::Pointer { .. } | Kind::SampledImage(_) => (2, 16, 8, 0),
         Kind::Image(_) | Kind::Tensor { .. } | Kind::Handle => (1, 8, 8, 0),
     };
-    Type { id, kind, scalars, bytes, align, depth }
+    let parts = match &kind {
+        Kind::List { element, count, .. } => element.parts.saturating_add(1).saturating_mul(*count),
+        Kind::Struct(members) => members.iter().map(|it| it.ty.parts).fold(members.len() as u64, u64::saturating_add),
+        _ => 0,
+    };
+    Type { id, kind, scalars, bytes, align, depth, parts }
 }

@@ -1,8 +1,9 @@
 //! Gives each variable its home: registers, the workgroup's memory, or a binding.
 
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use rustc_hash::FxHashSet;
 
-use super::types::{Form, Hints, Kind, Ty};
+use super::types::{Form, Hints, Kind, Member, Ty};
 use super::{Compiler, Value};
 use crate::error::Result;
 use crate::module::{Id, Instruction};
@@ -10,14 +11,15 @@ use crate::program::{Home, Port, Reg, Resource, Scalar};
 use crate::race::{Class, Order, Scope, Semantics};
 use crate::{Fault, Slot, limits, program};
 
-/// The memory that a workgroup shares.
+/// The homes that have been given out.
 #[derive(Default)]
-pub(super) struct Shared {
-    /// Blocks alias each other, from the start. Other variables lie beyond this many bytes.
-    used: u64,
+pub(super) struct Homes {
+    /// For each variable in registers, the first in the high half and their number in the low.
+    pub registers: FxHashSet<u64>,
+    shared_bytes: u64,
 }
 
-/// The room for blocks in the workgroup's memory.
+/// Blocks alias each other at the start of the workgroup's memory. Other variables lie beyond this many bytes.
 const BLOCK_BYTES: u64 = 1 << 32;
 
 /// Where a storage class lies.
@@ -92,7 +94,6 @@ impl Compiler<'_> {
         self.decorations.name(id, None).unwrap_or_else(|| self.module.spell(id))
     }
 
-    /// Gives the first register in the high half, and their number in the low.
     fn register_variable(&mut self, id: Id, class: StorageClass, ty: &Ty) -> Result<u64> {
         let (first, count) = (self.code.program.registers, self.size_of(ty)? as u32);
         self.code.program.registers += count;
@@ -105,15 +106,17 @@ impl Compiler<'_> {
             let scalars: Vec<_> = scalars.map(|((_, scalar, _), reg)| (Home::Register(Reg(reg)), scalar)).collect();
             self.add_ports(id, class, ty, &scalars);
         }
-        Ok(u64::from(first) << 32 | u64::from(count))
+        let range = u64::from(first) << 32 | u64::from(count);
+        self.homes.registers.insert(range);
+        Ok(range)
     }
 
     fn shared_variable(&mut self, id: Id, class: StorageClass, ty: &Ty) -> Result<u64> {
         Fault::check_limit(ty.bytes, BLOCK_BYTES, "bytes in a shared variable")?;
         let aliases = class == StorageClass::Workgroup && self.decorations.has(ty.id, Decoration::Block);
-        let start = if aliases { 0 } else { BLOCK_BYTES + self.shared.used };
-        self.shared.used += ty.bytes.next_multiple_of(16);
-        Fault::check_limit(self.shared.used, limits::BUFFER_BYTES - BLOCK_BYTES, "shared bytes")?;
+        let start = if aliases { 0 } else { BLOCK_BYTES + self.homes.shared_bytes };
+        self.homes.shared_bytes += ty.bytes.next_multiple_of(16);
+        Fault::check_limit(self.homes.shared_bytes, limits::BUFFER_BYTES - BLOCK_BYTES, "shared bytes")?;
         if class != StorageClass::Workgroup {
             let scalars = self.flatten(ty, Hints::default())?.into_iter();
             let scalars: Vec<_> =
@@ -138,7 +141,7 @@ impl Compiler<'_> {
         let ports = match (class, self.slot(id, None), &block.kind) {
             (Input | Output, Some(slot), _) => whole(slot),
             (Input | Output, None, Kind::Struct(members)) if block.scalars > 0 => {
-                let port = |(index, member): (u32, &super::types::Member)| {
+                let port = |(index, member): (u32, &Member)| {
                     let range = member.first_scalar as usize..(member.first_scalar + member.ty.scalars) as usize;
                     let vertices = scalars.chunks(block.scalars as usize);
                     Some(Port {
@@ -153,7 +156,7 @@ impl Compiler<'_> {
             (IncomingRayPayloadKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT, ..) => whole(Slot::Payload),
             _ => Vec::new(),
         };
-        let is_task = self.entry.model == Some(rspirv::spirv::ExecutionModel::TaskEXT);
+        let is_task = self.entry.model == Some(ExecutionModel::TaskEXT);
         let program = &mut self.code.program;
         if class != Output && !(class == TaskPayloadWorkgroupEXT && is_task) {
             program.inputs.extend(ports.iter().cloned());

@@ -16,6 +16,8 @@ pub(crate) use literal::integer;
 const HEADER_WORDS: usize = 5;
 /// How many operands of an instruction a message shows.
 const SHOWN_OPERANDS: usize = 8;
+/// How much of a string is read.
+const STRING_WORDS: usize = 256;
 
 type Grammar = &'static grammar::Instruction<'static>;
 
@@ -65,8 +67,9 @@ impl<'m> Instruction<'m> {
         Self { operands: self.rest(count), ..self }
     }
 
+    /// A long string is cut short.
     pub fn string(&self, first: usize) -> String {
-        let bytes = self.rest(first).iter().flat_map(|word| word.to_le_bytes());
+        let bytes = self.rest(first).iter().take(STRING_WORDS).flat_map(|word| word.to_le_bytes());
         String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>()).into_owned()
     }
 

@@ -75,10 +75,10 @@ impl Tag {
     /// Makes it the tag of a value that holds nothing of any input.
     #[inline]
     pub fn reset(&mut self, unknown: bool) {
-        (self.count, self.unknown) = (0, unknown);
+        (self.count, self.indirect, self.unknown) = (0, 0, unknown);
     }
 
-    #[inline]
+    #[inline(always)]
     fn term(&self, at: usize) -> Term {
         Term {
             origin: self.origins[at],
@@ -93,19 +93,28 @@ impl Tag {
         (0..usize::from(self.count).min(TERMS)).map(|at| self.term(at))
     }
 
+    /// The likeliest of its terms to be an address.
+    #[inline]
+    pub(super) fn first_term(&self) -> Option<Term> {
+        self.has_terms().then(|| self.term(0))
+    }
+
     pub fn has_same_terms(&self, other: &Self) -> bool {
         self.terms().eq(other.terms())
     }
 
-    #[inline]
-    pub(super) fn push(&mut self, new: Term) {
-        let joins = |old: Term| {
-            (old.origin, old.indirect) == (new.origin, new.indirect) && old.low <= new.high && new.low <= old.high
-        };
-        let joined = self.terms().position(joins);
-        if let Some(at) = joined {
-            (self.lows[at], self.highs[at]) = (self.lows[at].min(new.low), self.highs[at].max(new.high));
-            return;
+    #[inline(always)]
+    fn push(&mut self, new: Term) {
+        for at in 0..usize::from(self.count).min(TERMS) {
+            let (low, high) = (self.lows[at], self.highs[at]);
+            if self.origins[at] == new.origin
+                && self.term(at).indirect == new.indirect
+                && low <= new.high
+                && new.low <= high
+            {
+                (self.lows[at], self.highs[at]) = (low.min(new.low), high.max(new.high));
+                return;
+            }
         }
         let at = match usize::from(self.count) {
             TERMS.. if new.indirect || self.indirect == 0 => return,

@@ -57,7 +57,12 @@ fn classify(tag: &Tag) -> impl Iterator<Item = (Term, bool)> {
 impl Uses {
     pub fn pointer(&mut self, tag: &Tag, it: Use) {
         let base = || classify(tag).filter_map(|(term, is_base)| is_base.then_some(term));
-        let is_last = |last: &Found| !last.base.is_empty() && last.base.iter().copied().eq(base());
+        // Most addresses have one source, which leaves no bits for another.
+        let whole = tag.first_term().filter(|term| !term.indirect && term.mask() == u64::MAX);
+        let is_last = |last: &Found| match whole {
+            Some(whole) => last.base[..] == [whole],
+            None => !last.base.is_empty() && last.base.iter().copied().eq(base()),
+        };
         if !self.pointers.get(self.last).is_some_and(is_last) {
             let mut base: Terms = base().collect();
             base.sort_unstable_by_key(|term| term.low);

@@ -173,9 +173,9 @@ impl<'a> Machine<'a> {
                 None
             }
             AccessKind::Update(alu) => {
-                let (values, mut tags) = ([it[result], it[operand], 0], [*it.tag(result), *it.tag(operand), Tag::NONE]);
-                propagate(alu, 8 * bytes, values, [0, 1, 2].map(Reg), Reg(0), &mut tags);
-                Some((alu.evaluate(8 * bytes, values), tags[0]))
+                let (values, mut tag) = ([it[result], it[operand], 0], Tag::NONE);
+                propagate(alu, 8 * bytes, values, [it.tag(result), it.tag(operand), &Tag::NONE], &mut tag);
+                Some((alu.evaluate(8 * bytes, values), tag))
             }
             _ => Some((it[operand], *it.tag(operand))),
         };

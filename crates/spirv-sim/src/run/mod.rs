@@ -181,7 +181,8 @@ impl Machine<'_> {
             };
             self.meet(subgroup, pc);
             if self.report.steps >= end {
-                return Ok(());
+                let met = subgroup.iter().find(|it| it.pc == pc).unwrap_or(&subgroup[0]);
+                return self.check_limits().map_err(|fault| self.error(met, fault));
             }
         }
     }

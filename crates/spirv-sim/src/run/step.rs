@@ -20,7 +20,9 @@ fn compute<const TRACK: bool>(ops: &[Op], it: &mut Invocation, budget: u64) -> (
                     if alu == Alu::SelectAddress && is_open_choice(tags, args) {
                         break;
                     }
-                    propagate(alu, bits, values, args, to, tags);
+                    let (earlier, rest) = tags.split_at_mut(to.index());
+                    let given = [&earlier[args[0].index()], &earlier[args[1].index()], &earlier[args[2].index()]];
+                    propagate(alu, bits, values, given, &mut rest[0]);
                 }
                 regs[to.index()] = alu.evaluate(bits, values);
                 pc + 1

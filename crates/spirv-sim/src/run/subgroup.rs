@@ -41,21 +41,20 @@ impl Machine<'_> {
             GroupOp::Reduce { to, from, alu, bits, identity, span } => {
                 let size = if let Span::Cluster(size) = span { size.into() } else { 64 };
                 for cluster in active.chunk_by_mut(|a, b| a[Reg::LANE] / size == b[Reg::LANE] / size) {
-                    let (mut total, mut tags) = (identity, [Tag::NONE; 3]);
+                    let (mut total, mut sources) = (identity, Tag::NONE);
                     for (place, it) in cluster.iter_mut().enumerate() {
-                        let (before, values) = ((total, tags[0]), [total, it[from], 0]);
-                        tags[1] = *it.tag(from);
+                        let (before, values) = ((total, sources), [total, it[from], 0]);
                         if place == 0 {
-                            (total, tags[0]) = (it[from], tags[1]);
+                            (total, sources) = (it[from], *it.tag(from));
                         } else {
-                            propagate(alu, bits, values, [0, 1, 2].map(Reg), Reg(0), &mut tags);
+                            propagate(alu, bits, values, [&before.1, it.tag(from), &Tag::NONE], &mut sources);
                             total = alu.evaluate(bits, values);
                         }
-                        let (value, tag) = if let Span::Exclusive = span { before } else { (total, tags[0]) };
+                        let (value, tag) = if let Span::Exclusive = span { before } else { (total, sources) };
                         it.set(to, value, tag);
                     }
                     if let Span::Cluster(_) = span {
-                        cluster.iter_mut().for_each(|it| it.set(to, total, tags[0]));
+                        cluster.iter_mut().for_each(|it| it.set(to, total, sources));
                     }
                 }
             }

@@ -43,8 +43,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn kind(kind: Kind) -> &'static str {
     match kind {
-        Kind::Address => "address",
-        Kind::Buffer => "buffer",
+        Kind::Memory => "memory",
         Kind::Image => "image",
     }
 }
