@@ -1,6 +1,7 @@
 //! The Vulkan loader, the instance, and the validation layer.
 
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -96,12 +97,19 @@ unsafe extern "system" fn keep_message(
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        // Destroying the last instance unloads the driver, whose destructors may yet run when a thread ends. So the
+        // first is kept, with the loader.
+        static ONE_IS_KEPT: AtomicBool = AtomicBool::new(false);
         // SAFETY: every child holds the instance alive, so none is left.
         unsafe {
             if let Some(messenger) = self.messenger {
                 self.debug_utils().destroy_debug_utils_messenger(messenger, None);
             }
-            self.raw.destroy_instance(None);
+            if ONE_IS_KEPT.swap(true, Ordering::Relaxed) {
+                self.raw.destroy_instance(None);
+            } else {
+                std::mem::forget(self.entry.clone());
+            }
         }
     }
 }
