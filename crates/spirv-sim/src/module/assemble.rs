@@ -141,7 +141,7 @@ impl<'t> Assembler<'t> {
             } else {
                 let word = match (grammar.opcode, &words[..]) {
                     (Op::SpecConstantOp, [_]) => self.grammar(text).map(|grammar| grammar.opcode as u32),
-                    (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, set]) => self.extended(*set, text),
+                    (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, set, ..]) => self.extended(*set, text),
                     _ => parameter.take().or_else(|| kinds.next()).and_then(|kind| literal::named(kind, text)),
                 };
                 words.push(word.ok_or_else(unknown)?);
@@ -167,9 +167,11 @@ impl<'t> Assembler<'t> {
         Ok(())
     }
 
+    /// Debug information is never read and has many versions, so there a name that is not known becomes 0.
     fn extended(&self, set: u32, name: &str) -> Option<u32> {
-        let table = grammar::ext_inst_table(self.imports.get(&set)?)?;
-        table.iter().find(|instruction| instruction.opname == name).map(|instruction| instruction.opcode.into())
+        let set = self.imports.get(&set)?;
+        let found = grammar::ext_inst_table(set).and_then(|table| table.iter().find(|it| it.opname == name));
+        found.map(|instruction| instruction.opcode.into()).or(set.contains("DebugInfo").then_some(0))
     }
 
     /// The words of a literal. That of a constant or a case is as wide as its type.

@@ -2,7 +2,7 @@
 
 use setebos_spirv_sim::Module;
 
-use crate::tools::{Level, compile_bytes, tool, words};
+use crate::tools::{Level, assembly, compile_bytes, run, tool, words, zeros};
 
 #[test]
 fn what_spirv_dis_prints_assembles_to_the_same_module() {
@@ -21,6 +21,13 @@ fn what_spirv_dis_prints_assembles_to_the_same_module() {
             assert_eq!(named.words().len(), numbered.words().len());
         }
     }
+}
+
+#[test]
+fn debug_information_of_any_version_is_passed_over() {
+    let import = "%debug = OpExtInstImport \"OpenCL.DebugInfo.999\"";
+    let text = assembly(import, "%type = OpExtInst %void %debug DebugTypeBasic %one %two Float", "OpStore %first %two");
+    assert_eq!(run(&Module::parse(text.as_bytes()).unwrap(), zeros(1)).words("memory", 1), [2]);
 }
 
 #[test]
