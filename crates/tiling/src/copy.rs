@@ -1,9 +1,41 @@
 //! Tiling and detiling on the CPU.
 
+use std::arch::x86_64::{
+    __m128i, _MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si64, _mm_stream_si128,
+};
+
 use crate::Layout;
 
 /// The bytes that one vector move carries.
 const VECTOR: usize = 16;
+
+/// The bytes of a cache line.
+const LINE: usize = 64;
+/// From this size on, packed rows are written past the cache.
+const STREAMED_BYTES: usize = 8 << 20;
+
+#[inline(always)]
+fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch is only a hint, and faults at no address.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+}
+
+/// Copies past the cache where it can. A fence must follow before the bytes are read.
+#[inline(always)]
+fn stream(to: &mut [u8], from: &[u8]) {
+    let target = to.as_mut_ptr().cast::<__m128i>();
+    if to.len() == VECTOR && from.len() == VECTOR && target.is_aligned() {
+        // SAFETY: both are one vector long, and the target is aligned.
+        unsafe { _mm_stream_si128(target, _mm_loadu_si128(from.as_ptr().cast())) }
+    } else if let (8, Ok(bytes)) = (to.len(), from.try_into())
+        && target.cast::<i64>().is_aligned()
+    {
+        // SAFETY: the target is eight bytes long, and aligned.
+        unsafe { _mm_stream_si64(target.cast(), i64::from_ne_bytes(bytes)) }
+    } else {
+        to.copy_from_slice(from);
+    }
+}
 
 impl Layout {
     /// The size of one sample of a level as packed rows.
@@ -17,14 +49,22 @@ impl Layout {
     /// If `tiled` is shorter than [`total_bytes`](Self::total_bytes), or `packed` than
     /// [`packed_bytes`](Self::packed_bytes).
     pub fn detile(&self, level: u32, sample: u32, tiled: &[u8], packed: &mut [u8]) {
-        self.for_each_run(level, sample, |from, to, bytes| {
+        // A large copy would only push everything else out of the cache.
+        if packed.len() >= STREAMED_BYTES {
+            self.for_each_run(tiled.as_ptr(), level, sample, |from, to, bytes| {
+                stream(&mut packed[to..][..bytes], &tiled[from..][..bytes])
+            });
+            // SAFETY: every x86-64 processor has it.
+            return unsafe { _mm_sfence() };
+        }
+        self.for_each_run(tiled.as_ptr(), level, sample, |from, to, bytes| {
             packed[to..][..bytes].copy_from_slice(&tiled[from..][..bytes])
         });
     }
 
     /// The reverse of [`detile`](Self::detile). Padding is left as it is.
     pub fn tile(&self, level: u32, sample: u32, packed: &[u8], tiled: &mut [u8]) {
-        self.for_each_run(level, sample, |to, from, bytes| {
+        self.for_each_run(tiled.as_ptr(), level, sample, |to, from, bytes| {
             tiled[to..][..bytes].copy_from_slice(&packed[from..][..bytes])
         });
     }
@@ -32,22 +72,28 @@ impl Layout {
     /// Calls `copy(tiled offset, packed offset, bytes)` for runs that cover the level. The size is a constant in the
     /// inner loop, so that each copy compiles to one move.
     #[inline(always)]
-    fn for_each_run(&self, level: u32, sample: u32, copy: impl FnMut(usize, usize, usize)) {
+    fn for_each_run(&self, tiled: *const u8, level: u32, sample: u32, copy: impl FnMut(usize, usize, usize)) {
         let element_bits = self.surface().element_bytes.ilog2();
         let start = self.levels()[level as usize].origin[0];
         let run_bits = self.equation().run_bits(element_bits).min(start.trailing_zeros());
         match 1 << (run_bits + element_bits) {
-            1 => self.walk::<1>(level, sample, copy),
-            2 => self.walk::<2>(level, sample, copy),
-            4 => self.walk::<4>(level, sample, copy),
-            8 => self.walk::<8>(level, sample, copy),
-            256 => self.walk::<256>(level, sample, copy),
-            _ => self.walk::<VECTOR>(level, sample, copy),
+            1 => self.walk::<1>(tiled, level, sample, copy),
+            2 => self.walk::<2>(tiled, level, sample, copy),
+            4 => self.walk::<4>(tiled, level, sample, copy),
+            8 => self.walk::<8>(tiled, level, sample, copy),
+            256 => self.walk::<256>(tiled, level, sample, copy),
+            _ => self.walk::<VECTOR>(tiled, level, sample, copy),
         }
     }
 
     #[inline(always)]
-    fn walk<const RUN: usize>(&self, level: u32, sample: u32, mut copy: impl FnMut(usize, usize, usize)) {
+    fn walk<const RUN: usize>(
+        &self,
+        tiled: *const u8,
+        level: u32,
+        sample: u32,
+        mut copy: impl FnMut(usize, usize, usize),
+    ) {
         let (surface, equation) = (self.surface(), self.equation());
         let place = &self.levels()[level as usize];
         let [width, height, depth] = self.extent(level);
@@ -57,6 +103,10 @@ impl Layout {
             (0..width).step_by(RUN / surface.element_bytes as usize).map(|x| column(x + place.origin[0])).collect();
         let (whole, partial) = columns.split_at(row_bytes / RUN);
 
+        let (block_bytes, band_rows) = (1_usize << surface.mode.block_bits(), 1 << self.block_shape()[1]);
+        let band_runs = (((surface.element_bytes as usize) << self.block_shape()[0]).max(2048) / RUN).max(1);
+        let mut rows = Vec::new();
+
         for z in 0..depth {
             let slice_term = equation.term(2, z) ^ equation.term(3, sample) ^ surface.xor;
             let row = |y: u32| {
@@ -64,18 +114,25 @@ impl Layout {
                 let packed = (z as usize * height as usize + y as usize) * row_bytes;
                 (self.row_offset(place, tiled_y, z) as usize, equation.term(1, tiled_y) ^ slice_term, packed)
             };
-            // Four rows share each cache line of the tiled side, so they go together. At the bottom edge the last row
-            // is simply copied again.
-            for top in (0..height).step_by(4) {
-                let rows = [0, 1, 2, 3].map(|down| row((top + down).min(height - 1)));
-                for (index, &column) in whole.iter().enumerate() {
-                    for (tiled, term, packed) in rows {
-                        copy(tiled + (column ^ term) as usize, packed + index * RUN, RUN);
+            // A block at a time, while the next is fetched, so that both sides move in whole lines.
+            for band in (0..height).step_by(band_rows as usize) {
+                rows.clear();
+                rows.extend((band..height.min(band + band_rows)).map(row));
+                for (first, columns) in (0..).step_by(band_runs).zip(whole.chunks(band_runs)) {
+                    let mut ahead = rows[0].0 + (columns[columns.len() - 1] as usize | (block_bytes - 1)) + 1;
+                    for &(start, term, packed) in &rows {
+                        (0..columns.len() * RUN)
+                            .step_by(LINE)
+                            .for_each(|offset| prefetch(tiled.wrapping_add(ahead + offset)));
+                        ahead += columns.len() * RUN;
+                        for (index, &column) in (first..).zip(columns) {
+                            copy(start + (column ^ term) as usize, packed + index * RUN, RUN);
+                        }
                     }
                 }
                 for &column in partial {
-                    for (tiled, term, packed) in rows {
-                        copy(tiled + (column ^ term) as usize, packed + whole.len() * RUN, row_bytes % RUN);
+                    for &(start, term, packed) in &rows {
+                        copy(start + (column ^ term) as usize, packed + whole.len() * RUN, row_bytes % RUN);
                     }
                 }
             }

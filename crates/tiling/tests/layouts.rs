@@ -80,3 +80,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_large_surface_is_detiled_as_it_was_tiled() {
+    for mode in [TileMode::RenderTarget, TileMode::Depth] {
+        let layout = Layout::new(Surface::flat(mode, 4, 2051, 1027)).unwrap();
+        let pixels: Vec<u8> = (0_u32..2051 * 1027).flat_map(u32::to_le_bytes).collect();
+        let (mut tiled, mut packed) = (vec![0; layout.total_bytes() as usize], vec![0; pixels.len()]);
+        layout.tile(0, 0, &pixels, &mut tiled);
+        layout.detile(0, 0, &tiled, &mut packed);
+        assert!(packed == pixels, "{mode:?}");
+    }
+}
