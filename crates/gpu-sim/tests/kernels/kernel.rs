@@ -40,7 +40,7 @@ impl Kernel {
         self.memory[offset as usize / 4..][..dwords.len()].copy_from_slice(dwords);
     }
 
-    fn assemble(&self, text: &str) -> Vec<u8> {
+    pub fn assemble(&self, text: &str) -> Vec<u8> {
         let (suffix, width) = if self.lanes == 64 { ("", "_b64") } else { ("_lo", "_b32") };
         let text = text.replace(';', "\n").replace("_bW", width);
         let folder = tempfile::tempdir().unwrap();
