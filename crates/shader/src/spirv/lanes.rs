@@ -30,6 +30,11 @@ impl Emitter<'_> {
         Some(self.writer.make(Spv::ULessThan, Scalar::Bool, &operands))
     }
 
+    /// Those mirrors store nothing, so they soon differ from their lanes, and have no say.
+    pub(super) fn in_real_lanes(&mut self, bit: Id) -> Id {
+        self.is_real_lane().map_or(bit, |real| self.writer.make(Spv::LogicalAnd, Scalar::Bool, &[bit, real]))
+    }
+
     pub(super) fn lane_id(&mut self, slot: u32) -> Id {
         let invocation = self.invocation();
         match slot {
@@ -53,7 +58,7 @@ impl Emitter<'_> {
         if let Some(real) = self.is_real_lane() {
             any = self.writer.make(Spv::LogicalAnd, Scalar::Bool, &[any, real]);
         }
-        let boolean = self.writer.scalar(Scalar::Bool);
+        let (any, boolean) = (self.in_real_lanes(any), self.writer.scalar(Scalar::Bool));
         Emitted::new(
             self.group(Spv::GroupNonUniformAny, Capability::GroupNonUniformVote, boolean, &[any]),
             Scalar::Bool,

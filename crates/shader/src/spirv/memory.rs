@@ -121,6 +121,7 @@ impl Emitter<'_> {
             let operands =
                 [self.writer.make(Spv::Load, Scalar::U64, &[variable]), self.writer.constant(Scalar::U64, 0)];
             let missed = self.writer.make(Spv::INotEqual, Scalar::Bool, &operands);
+            let missed = self.in_real_lanes(missed);
             let merge = self.writer.begin_if(missed);
             let globals = self.input(Input::PushConstant(offset_of!(PushConstants, globals) as u8), 0).id;
             let member = |emitter: &mut Self, offset: Id, scalar| {
