@@ -34,12 +34,12 @@ pub fn connect_services(
         pads = Arc::new(Recorder::create(path, pads, counter()).map_err(Error::at(path))?);
     }
     process.provide(Services {
+        settings: process.provided().cloned().unwrap_or_default(),
         pads,
         dialogs: host.map(Host::dialogs).unwrap_or_default(),
         title_id: title.storage_name(),
         saves: Some(options.home.saves()),
         add_ons: Some(options.home.data.join("addons").join(title.storage_name())),
-        ..Services::default()
     });
     Ok(())
 }

@@ -21,6 +21,11 @@ impl Home {
         Self { data: folder.to_owned(), cache: folder.join("cache"), logs: folder.join("logs") }
     }
 
+    /// The file of settings.
+    pub fn settings(&self) -> PathBuf {
+        self.data.join("settings.toml")
+    }
+
     /// Every title's saves.
     pub fn saves(&self) -> Store {
         Store::new(self.data.join("saves"))

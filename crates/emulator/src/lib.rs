@@ -20,6 +20,7 @@ mod home;
 mod load;
 mod options;
 mod run;
+mod settings;
 mod stats;
 mod title;
 
@@ -36,3 +37,4 @@ use setebos_libs_kernel as _;
 use setebos_libs_libc as _;
 use setebos_libs_media as _;
 use setebos_libs_network as _;
+use setebos_libs_text as _;

@@ -7,6 +7,7 @@ use setebos_kernel::files::{GuestPath, Mount};
 use setebos_kernel::linker::{LoadError, LoadedModule};
 use setebos_kernel::{Config, Process};
 
+use crate::settings::Settings;
 use crate::{Error, Options, Title};
 
 /// A title that is mapped and linked.
@@ -22,17 +23,19 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
     let name = title.executable.file_name().unwrap_or_default().as_encoded_bytes();
     let path = GuestPath::app0().join(name).map_err(Error::at(&title.executable))?;
     let given = options.arguments.iter().map(|argument| argument.as_encoded_bytes().to_vec());
+    let console = Settings::load(&options.home.settings()).console;
     let process = Process::create(Config {
         arguments: std::iter::once(path.to_bytes()).chain(given).collect(),
         param: title.param.clone(),
         emulate: options.emulate,
         patch_cache: Some(options.home.cache.join("patches")),
         tracing: options.tracing.clone(),
-        utc_offset_minutes: None,
+        utc_offset_minutes: console.utc_offset_minutes,
     })?;
+    process.provide(console.for_title(title));
 
     let mut app0 = Mount::read_only(&title.content).map_err(Error::at(&title.content))?;
-    if let Some(overlay) = &title.overlay {
+    for overlay in &title.overlays {
         app0 = app0.with_overlay(overlay).map_err(Error::at(overlay))?;
     }
     process.files().mount("app0", app0).map_err(Error::at(&title.content))?;
@@ -49,6 +52,6 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
 /// The guest's path for a host file inside the title. Anything else is taken as a guest path already.
 fn guest_path(title: &Title, path: &Path) -> Result<GuestPath, Error> {
     let host = path.canonicalize().unwrap_or_default();
-    let inside = title.overlay.iter().chain([&title.content]).find_map(|folder| host.strip_prefix(folder).ok());
+    let inside = title.overlays.iter().rev().chain([&title.content]).find_map(|folder| host.strip_prefix(folder).ok());
     GuestPath::app0().join(inside.unwrap_or(path).as_os_str().as_encoded_bytes()).map_err(Error::at(path))
 }

@@ -17,8 +17,8 @@ pub struct Title {
     pub executable: PathBuf,
     /// Its content, which it sees as `/app0`.
     pub content: PathBuf,
-    /// The executable's folder if that is another, which is laid over the content.
-    pub overlay: Option<PathBuf>,
+    /// Folders that are laid over the content, lowest first: the executable's if that is another, and an update.
+    pub overlays: Vec<PathBuf>,
     /// What it says about itself.
     pub param: Param,
 }
@@ -49,8 +49,10 @@ fn executable_in(folder: &Path) -> Result<PathBuf, Error> {
 }
 
 /// A title runs without its `param.json`, so one that cannot be read is only a warning.
-fn read_param(folders: [&Path; 2]) -> Param {
-    let Some(path) = folders.into_iter().find_map(|folder| child(&child(folder, "sce_sys")?, "param.json")) else {
+fn read_param(layers: &[PathBuf], content: &PathBuf) -> Param {
+    let Some(path) =
+        layers.iter().rev().chain([content]).find_map(|folder| child(&child(folder, "sce_sys")?, "param.json"))
+    else {
         return Param::default();
     };
     let read = || -> Result<Param, Box<dyn std::error::Error>> {
@@ -76,8 +78,35 @@ impl Title {
             (None, Some(outer)) if is_named(&folder, "decrypted") && is_title(outer, path) => outer.to_owned(),
             (None, _) => folder.clone(),
         };
-        let param = read_param([&folder, &content]);
-        Ok(Self { executable, overlay: (folder != content).then_some(folder), content, param })
+        let overlays = Vec::from_iter((folder != content).then_some(folder));
+        let title = Self { executable, param: read_param(&overlays, &content), overlays, content };
+        match title.update_beside() {
+            Some(update) => title.with_update(&update),
+            None => Ok(title),
+        }
+    }
+
+    /// The folder beside the title's that has its name and `-update` or `-patch`.
+    fn update_beside(&self) -> Option<PathBuf> {
+        let (outer, name) = (self.content.parent()?, self.content.file_name()?.to_str()?);
+        ["update", "patch"]
+            .into_iter()
+            .find_map(|kind| child(outer, &format!("{name}-{kind}")).filter(|it| it.is_dir()))
+    }
+
+    /// Lays an update's folder over the title. Its executable and its `param.json` take over, if it has them.
+    pub fn with_update(mut self, update: &Path) -> Result<Self, Error> {
+        let update = update.canonicalize().and_then(|it| fs::read_dir(&it).map(|_| it)).map_err(Error::at(update))?;
+        self.executable = executable_in(&update).unwrap_or(self.executable);
+        self.overlays.extend([Some(update.clone()), child(&update, "decrypted")].into_iter().flatten());
+        let param = read_param(&self.overlays, &self.content);
+        match (&self.param.title_id, &param.title_id) {
+            (Some(ours), Some(theirs)) if ours != theirs => {
+                Err(Error::at(&update)(format!("it updates {theirs:?}, not {ours:?}")))
+            }
+            (_, None) => Ok(self),
+            _ => Ok(Self { param, ..self }),
+        }
     }
 
     /// Its name, for people.

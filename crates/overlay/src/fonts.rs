@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ab_glyph::{Font, FontArc, FontRef, FontVec};
 
+/// The fonts that have been needed so far.
 #[derive(Default)]
 pub struct Fonts {
     loaded: Vec<FontArc>,

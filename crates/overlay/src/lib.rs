@@ -12,4 +12,5 @@ mod paint;
 pub use canvas::Picture;
 pub use desk::{Desk, Ticket};
 pub use dialog::{Answer, Entry, Input, Prompt};
+pub use fonts::Fonts;
 pub use paint::WIDTH;

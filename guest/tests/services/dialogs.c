@@ -27,7 +27,9 @@ int sceMsgDialogProgressBarSetValue(int, uint32_t);
 int sceSaveDataDialogInitialize(void), sceSaveDataDialogOpen(const void *), sceSaveDataDialogUpdateStatus(void);
 int sceSaveDataDialogGetResult(void *);
 int sceImeDialogInit(const void *, const void *), sceImeDialogGetStatus(void), sceImeDialogGetResult(int result[4]);
-int sceImeDialogTerm(void);
+int sceImeDialogTerm(void), sceImeOpen(const void *, const void *), sceImeUpdate(void *), sceImeSetText(const wchar_t *, uint32_t), sceImeClose(void);
+int sceLoginDialogInitialize(void), sceLoginDialogOpen(const int *), sceLoginDialogUpdateStatus(void), sceLoginDialogGetResult(int *);
+void sceLoginDialogParamInitialize(int *);
 
 static void wait_for(int (*status)(void), int finished) {
     while (status() != finished) sceKernelUsleep(1000);
@@ -85,10 +87,37 @@ static void take_text(wchar_t *text, uint32_t capacity) {
     assert(sceImeDialogGetResult(result) == 0 && result[0] == 0 && sceImeDialogTerm() == 0 && sceImeDialogGetStatus() == 0);
 }
 
+static void on_keyboard(void *seen, const int *event) { *(int *)seen |= 1 << *event; }
+
+/* The other form of text entry, in which the title draws the field. */
+static void edit_text(void) {
+    enum { OPENED = 1, CLOSED = 1 << 4, ENTERED = 1 << 5 };
+    wchar_t text[9] = L"old";
+    int seen = 0;
+    struct {
+        uint32_t unused[9], capacity;
+        wchar_t *text;
+        uint32_t placement[4];
+        void *work, *argument, *handler, *reserved;
+    } request = {.capacity = 8, .text = text, .argument = &seen, .handler = on_keyboard};
+    assert(sceImeOpen(&request, NULL) == 0 && sceImeOpen(&request, NULL) == (int)0x80bc0001);
+    assert(sceImeSetText(L"a longer text", 13) == 0);
+    while (!(seen & (ENTERED | CLOSED))) assert(sceImeUpdate(on_keyboard) == 0), sceKernelUsleep(1000);
+    assert(seen == (OPENED | ENTERED) && !wcscmp(text, L"a longer") && sceImeClose() == 0 && sceImeClose() == (int)0x80bc0002);
+}
+
+static void choose_user(void) {
+    int request[16], result[4], user;
+    sceLoginDialogParamInitialize(request);
+    assert(sceLoginDialogInitialize() == 0 && sceLoginDialogOpen(request) == 0);
+    wait_for(sceLoginDialogUpdateStatus, FINISHED);
+    assert(sceLoginDialogGetResult(result) == 0 && sceUserServiceGetInitialUser(&user) == 0 && result[0] == 0 && result[1] == user);
+}
+
 int main(void) {
     wchar_t text[5] = L"日本";
     int button = ask();
     SceSaveDataDirName slot = choose_slot();
-    take_text(text, 4);
+    take_text(text, 4), edit_text(), choose_user();
     printf("button %d, slot \"%s\", text of %zu ending in %x\n", button, slot.data, wcslen(text), text[wcslen(text) - 1]);
 }

@@ -18,6 +18,8 @@ int sceNetResolverCreate(const char *, int, int), sceNetResolverStartNtoa(int, c
 int sceHttp2Init(int, int, size_t, int), sceHttp2CreateTemplate(int, const char *, int, int), sceHttp2DeleteRequest(int);
 int sceHttp2CreateRequestWithURL(int, const char *, const char *, uint64_t), sceHttp2SendRequest(int, void *, size_t);
 int sceNpGetState(int, int *), sceNpCreateAsyncRequest(void *), sceNpCheckNpReachability(int, int), sceNpPollAsync(int, int *);
+int sceHttpUriParse(void *, const char *, void *, size_t *, size_t), sceHttpUriBuild(char *, size_t *, size_t, const void *, uint32_t);
+int sceHttpUriEscape(char *, size_t *, size_t, const char *);
 
 #define ADDRESS(address) (struct sockaddr *)&(address), sizeof(address)
 
@@ -90,4 +92,19 @@ static void offline(void) {
     assert(sceNpPollAsync(request, &result) == 0 && result == (int)0x80550006);
 }
 
-int main(void) { streams(), datagrams(), offline(); }
+static void addresses(void) {
+    const char *given = "https://me:word@[::1]:8443/a/b?c=d#e";
+    struct {
+        int is_opaque;
+        char *scheme, *user, *password, *host, *path, *query, *fragment;
+        uint16_t port, reserved[7];
+    } parts;
+    char pool[64], text[64];
+    size_t needed;
+    assert(sceHttpUriParse(NULL, given, NULL, &needed, 0) == 0 && sceHttpUriParse(&parts, given, pool, NULL, needed - 1) == (int)0x80431022);
+    assert(sceHttpUriParse(&parts, given, pool, NULL, needed) == 0 && !strcmp(parts.host, "::1") && parts.port == 8443);
+    assert(sceHttpUriBuild(text, NULL, sizeof text, &parts, 0xff) == 0 && !strcmp(text, given));
+    assert(sceHttpUriEscape(text, NULL, sizeof text, "a b/é") == 0 && !strcmp(text, "a%20b%2F%C3%A9"));
+}
+
+int main(void) { streams(), datagrams(), offline(), addresses(); }

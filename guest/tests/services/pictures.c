@@ -1,19 +1,9 @@
 /* Decodes a.png, in both orders and with padded rows, compares it with a.rgba, and prints its size. */
 #include <assert.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct {
-    const void *png;
-    void *image;
-    uint32_t png_size, image_size;
-    uint16_t format, alpha;
-    uint32_t pitch;
-} Job;
-
-int scePngDecCreate(const uint32_t options[3], void *memory, uint32_t size, void **decoder), scePngDecDelete(void *);
-int scePngDecDecode(void *decoder, const Job *, uint32_t header[4]);
+#include "pictures.h"
 
 static uint8_t png[1 << 16], expected[1 << 16], image[1 << 16], work[64];
 
@@ -23,7 +13,7 @@ int main(void) {
     assert(fread(expected, 1, sizeof expected, fopen("a.rgba", "rb")) > 0);
     assert(scePngDecCreate((uint32_t[]){12, 1, 4096}, work, sizeof work, &decoder) == 0);
     for (int swaps = 0; swaps < 2; swaps++) {
-        Job job = {png, image, size, sizeof image, swaps, 255, swaps * 512};
+        PngJob job = {png, image, size, sizeof image, swaps, 255, swaps * 512};
         int dimensions = scePngDecDecode(decoder, &job, header);
         assert(dimensions == (header[0] << 16 | header[1]));
         uint32_t row = header[0] * 4, pitch = swaps ? 512 : row;
@@ -31,8 +21,8 @@ int main(void) {
         for (uint32_t i = 0; i < row * header[1]; i++)
             assert(abs(image[i / row * pitch + (i % row ^ (swaps && i % 2 == 0 ? 2 : 0))] - expected[i]) <= ((header[2] >> 16) == 16));
     }
-    assert(scePngDecDecode(decoder, &(Job){png, image, size, 100}, NULL) == (int)0x80690002);
-    assert(scePngDecDecode(decoder, &(Job){png, image, size / 2, sizeof image}, NULL) < 0);
+    assert(scePngDecDecode(decoder, &(PngJob){png, image, size, 100}, NULL) == (int)0x80690002);
+    assert(scePngDecDecode(decoder, &(PngJob){png, image, size / 2, sizeof image}, NULL) < 0);
     assert(scePngDecDelete(decoder) == 0 && scePngDecDelete(decoder) == (int)0x80690004);
     printf("%u %u\n", header[0], header[1]);
 }

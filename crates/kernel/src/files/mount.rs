@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 use parking_lot::RwLock;
@@ -21,6 +22,7 @@ pub struct Mount {
     layers: Vec<PathBuf>,
     writable: bool,
     durable: bool,
+    spoiled: Arc<AtomicBool>,
     /// What cannot be written does not change, so each of its folders is read once.
     listings: RwLock<FxHashMap<PathBuf, Arc<Listing>>>,
 }
@@ -35,7 +37,8 @@ pub(super) enum Found {
 impl Mount {
     /// A folder that the guest can only read. Its names are used as they are.
     pub fn read_only(folder: &Path) -> io::Result<Self> {
-        Ok(Self { layers: vec![folder.canonicalize()?], writable: false, durable: false, listings: RwLock::default() })
+        let (layers, (spoiled, listings)) = (vec![folder.canonicalize()?], Default::default());
+        Ok(Self { layers, writable: false, durable: false, spoiled, listings })
     }
 
     /// A folder that the guest can write, which is made if need be. Its names are [encoded](names::encode).
@@ -64,6 +67,21 @@ impl Mount {
     /// Whether the guest can write it.
     pub fn is_writable(&self) -> bool {
         self.writable
+    }
+
+    /// A flag that is set when the host's disk refuses a change, so that the folder may not be as the title meant.
+    pub fn spoiled(&self) -> Arc<AtomicBool> {
+        self.spoiled.clone()
+    }
+
+    /// Passes on the result of a change, noting if the disk was at fault.
+    pub(super) fn watch<T>(&self, result: io::Result<T>) -> io::Result<T> {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        result.inspect_err(|error| {
+            if matches!(error.kind(), FileTooLarge | QuotaExceeded | ReadOnlyFilesystem | StorageFull) {
+                self.spoiled.store(true, Ordering::SeqCst);
+            }
+        })
     }
 
     pub(super) fn is_durable(&self) -> bool {

@@ -100,7 +100,7 @@ impl File for Regular {
         }
         let written = self.at(offset, flags.contains(OpenFlags::APPEND), |start| {
             transfer(bytes.as_ptr(), bytes.len(), Access::Read, |done| {
-                os::write_at(&self.file, &bytes[done..], start + done as u64)
+                self.mount.watch(os::write_at(&self.file, &bytes[done..], start + done as u64))
             })
         })?;
         if flags.contains(OpenFlags::SYNC) { self.sync().map(|()| written) } else { Ok(written) }
@@ -113,7 +113,7 @@ impl File for Regular {
     }
 
     fn truncate(&self, size: u64) -> KernelResult {
-        if self.flags().writes() { Ok(self.file.set_len(size)?) } else { Err(Errno::EINVAL) }
+        if self.flags().writes() { Ok(self.mount.watch(self.file.set_len(size))?) } else { Err(Errno::EINVAL) }
     }
 
     fn sync(&self) -> KernelResult {

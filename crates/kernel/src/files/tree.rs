@@ -139,7 +139,7 @@ impl Files {
         let mut options = fs::OpenOptions::new();
         options.read(true).write(changes || create).truncate(flags.contains(OpenFlags::TRUNCATE));
         options.create(create).create_new(create && flags.contains(OpenFlags::EXCLUSIVE));
-        Ok(Arc::new(Regular::new(options.open(host)?, flags, mount)))
+        Ok(Arc::new(Regular::new(mount.watch(options.open(host))?, flags, mount)))
     }
 
     /// Where a path leads, if it is inside a mount that can be written.
@@ -165,8 +165,8 @@ impl Files {
         if self.stat(path).is_ok() {
             return Err(Errno::EEXIST);
         }
-        let (_, Found::Absent(host) | Found::Present(host)) = self.changeable(path)?;
-        Ok(fs::create_dir(host)?)
+        let (mount, Found::Absent(host) | Found::Present(host)) = self.changeable(path)?;
+        Ok(mount.watch(fs::create_dir(host))?)
     }
 
     /// Removes an empty folder.
@@ -192,7 +192,7 @@ impl Files {
             Found::Present(same) if same == source => same.with_file_name(names::encode(self.absolute(to)?.name())),
             Found::Present(target) | Found::Absent(target) => target,
         };
-        Ok(fs::rename(source, target)?)
+        Ok(mount.watch(fs::rename(source, target))?)
     }
 
     /// Sets when a file was last read and last written.

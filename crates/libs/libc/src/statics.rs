@@ -6,10 +6,10 @@ use std::sync::{LazyLock, OnceLock};
 use std::thread::LocalKey;
 
 use parking_lot::Mutex;
-use setebos_abi::{Plain, Ptr, Str};
+use setebos_abi::{Plain, Ptr, Str, export};
 
 use crate::error::CResult;
-use crate::heap;
+use crate::{LIBRARY, heap};
 
 /// A value that is made on first use and never freed.
 pub struct Static<T>(OnceLock<CResult<Ptr<T>>>);
@@ -46,4 +46,10 @@ impl<T: Plain> Scratch<T> {
 pub fn literal(text: &'static str) -> CResult<Str> {
     static COPIES: LazyLock<Mutex<HashMap<&str, CResult<Str>>>> = LazyLock::new(Mutex::default);
     *COPIES.lock().entry(text).or_insert_with(|| heap::text(text.as_bytes()))
+}
+
+/// Modules refer to this only so that the library is linked.
+#[export(object, also = "Need_sceLibc")]
+fn Need_sceLibcInternal(process: &setebos_kernel::Process) -> setebos_abi::KernelResult<setebos_abi::GuestAddr> {
+    Ok(process.heap().copy(1_u32)?.addr())
 }

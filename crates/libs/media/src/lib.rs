@@ -4,8 +4,9 @@
 //! by the clock and goes nowhere.
 
 mod audio_out;
-mod png_dec;
+mod pictures;
 mod port;
+mod zlib;
 
 use std::sync::{Arc, LazyLock};
 

@@ -23,7 +23,8 @@ idle! {
     "libSceNpSessionSignaling": sceNpSessionSignalingInitialize;
     "libSceRemoteplay": sceRemoteplayInitialize sceRemoteplayTerminate;
     "libSceShare": sceShareInitialize sceShareTerminate sceShareSetContentParam sceShareFeaturePermit
-        sceShareFeatureProhibit sceShareRegisterContentEventCallback sceShareUnregisterContentEventCallback;
+        sceShareFeatureProhibit sceShareRegisterContentEventCallback sceShareUnregisterContentEventCallback
+        sceShareSetContentParamForApplicationTitle sceShareSetScreenshotOverlayImage;
     "libSceSharePlay": sceSharePlayInitialize sceSharePlayTerminate;
     "libSceVoice": sceVoiceInit sceVoiceSetThreadsParams;
     "libSceVoiceQoS": sceVoiceQoSInit;
@@ -48,4 +49,16 @@ library! { "libSceGameUpdate", UPDATE_CHECKS;
 fn sceGameUpdateCheck(request: Id, _options: GuestAddr, out: Ptr<u64>) -> SceResult {
     UPDATE_CHECKS.check(request)?;
     out.at(1).write_slice(&[0; 2]).map_err(|_| SceError(0x8041_2803))
+}
+
+/// No update of an add-on is known either.
+#[export(library = "libSceGameUpdate", offline)]
+fn sceGameUpdateGetAddcontLatestVersion(_service: u32, _add_on: GuestAddr, out: Ptr<u64>) -> SceResult {
+    out.at(1).cast().write([0_u32; 9]).map_err(|_| SceError(0x8041_2803))
+}
+
+/// The title was started plainly, and not by an activity's card.
+#[export(library = "libSceNpGameIntent", offline)]
+fn sceNpGameIntentGetPropertyValueString(_intent: GuestAddr, _key: GuestAddr, out: Ptr<u8>, room: u64) -> SceResult {
+    out.write_text(b"", room).map_err(|_| SceError(0x8055_3804)).and(Err(SceError(0x8055_3807)))
 }

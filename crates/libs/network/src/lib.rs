@@ -11,3 +11,4 @@ mod net;
 mod net_ctl;
 mod np;
 mod sockets;
+mod uri;

@@ -2,6 +2,8 @@
 
 mod app_content;
 mod dialog;
+mod gestures;
+mod hardware;
 pub mod pad;
 mod peripherals;
 mod play_go;

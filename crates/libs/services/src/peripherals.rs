@@ -1,6 +1,6 @@
 //! `libSceMouse`, and `libSceIme`'s keyboards, on a console that has neither: the host's keyboard is a pad.
 
-use setebos_abi::{GuestAddr, GuestFn, Ptr, SceError, SceResult, export};
+use setebos_abi::{GuestAddr, Ptr, SceError, SceResult, export};
 
 use crate::user_service::UserId;
 use crate::write;
@@ -28,13 +28,13 @@ fn sceMouseClose(handle: i32) -> SceResult {
 }
 
 /// Gives one sample, which says that nothing is connected.
-#[export(partial = "the host's mouse is not passed on")]
+#[export(offline)]
 fn sceMouseRead(handle: i32, out: Ptr<[u64; 5]>, room: i32) -> SceResult<i32> {
     sceMouseClose(handle)?;
     if room < 1 { Err(INVALID_ARG) } else { write(out, [0; 5], INVALID_ARG).map(|()| 1) }
 }
 
-#[export(library = "libSceIme", partial = "the host's keyboard is not passed on")]
+#[export(library = "libSceIme", offline)]
 fn sceImeKeyboardOpen(_user: UserId, options: GuestAddr) -> SceResult {
     if options.is_null() { Err(INVALID_ADDRESS) } else { Ok(()) }
 }
@@ -52,7 +52,3 @@ fn sceImeKeyboardGetResourceId(user: UserId, out: Ptr<UserId>) -> SceResult {
 fn sceImeKeyboardGetInfo(_keyboard: u32, _out: GuestAddr) -> SceResult {
     Err(NO_RESOURCE_ID)
 }
-
-/// With no keyboard there are no events.
-#[export(library = "libSceIme")]
-fn sceImeUpdate(_handler: GuestFn) {}

@@ -34,6 +34,11 @@ impl Language {
         LANGUAGES[usize::from(self.0)]
     }
 
+    /// This, or American English if a title built for `sdk_version` is older than it: Ukrainian came with system 5.
+    pub fn known_to(self, sdk_version: u64) -> Self {
+        if self.tag() == "uk-UA" && sdk_version >> 56 < 5 { Self::default() } else { self }
+    }
+
     pub(crate) fn number(self) -> i32 {
         self.0.into()
     }

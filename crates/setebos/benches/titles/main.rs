@@ -10,6 +10,7 @@ mod kernel;
 mod lua;
 mod measure;
 mod ports;
+mod services;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("lua", lua::workloads),
     ("sqlite", ports::sqlite),
     ("collector", ports::collector),
+    ("services", services::decoders_and_search),
 ];
 
 fn main() {

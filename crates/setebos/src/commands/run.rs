@@ -30,6 +30,9 @@ pub struct TitleArgs {
     /// The title's content, if it is not beside the executable
     #[arg(long, value_name = "DIR")]
     app0: Option<PathBuf>,
+    /// An update to lay over the title [default: the folder beside it that ends in -update or -patch]
+    #[arg(long, value_name = "DIR")]
+    update: Option<PathBuf>,
     /// Map a module of the title before it starts
     #[arg(long, value_name = "PRX")]
     preload: Vec<PathBuf>,
@@ -38,7 +41,11 @@ pub struct TitleArgs {
 impl TitleArgs {
     /// The title, and options that say only what to preload.
     pub fn locate(self) -> Result<(Title, Options)> {
-        Ok((Title::locate(&self.path, self.app0.as_deref())?, Options { preload: self.preload, ..Options::default() }))
+        let title = self
+            .update
+            .iter()
+            .try_fold(Title::locate(&self.path, self.app0.as_deref())?, |title, it| title.with_update(it))?;
+        Ok((title, Options { preload: self.preload, ..Options::default() }))
     }
 }
 

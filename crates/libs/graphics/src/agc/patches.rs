@@ -143,7 +143,8 @@ fn sceAgcQueueEndOfPipeActionPatchAddress(packet: Packet, address: u64) -> SceRe
     patch(packet, Opcode::RELEASE_MEM, &wide(3, !3, address))
 }
 
-#[export(partial = "no recording shows its arguments, which follow KytyPS5")]
+/// No recording shows its arguments, which follow KytyPS5.
+#[export]
 fn sceAgcQueueEndOfPipeActionPatchData(packet: Packet, _context: u32, _selection: u32, data: u64) -> SceResult {
     patch(packet, Opcode::RELEASE_MEM, &wide(5, ALL, data))
 }

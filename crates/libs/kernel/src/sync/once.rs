@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use setebos_abi::{Ambient, BadAddress, Dialect, Errno, Export, GuestFn, KernelResult, Ptr, Return, Word, export};
 use setebos_kernel::sync::{wait_on_address, wake_address};
-use setebos_kernel::{Process, Thread, Wait, call_guest};
+use setebos_kernel::{Process, Thread, Wait, call_guest, lend_to_guest};
 
 use crate::LIBRARY;
 
@@ -25,14 +25,27 @@ static CANCELLED: Export = Export::internal("(once cancelled)", |frame| {
 
 #[export(also = "pthread_once")]
 fn scePthreadOnce(process: &Process, once: Ptr<u32>, routine: GuestFn) -> KernelResult {
+    run_once(process, once, || Some(call_guest(routine, &[]))).map(drop)
+}
+
+/// What `std::call_once` is made of. A routine that returns 0 has failed, and another call may try again.
+#[export(name = "_ZSt13_Execute_onceRSt9once_flagPFiPvS1_PS1_ES1_", library = "libSceLibcInternal")]
+fn execute_once(process: &Process, once: Ptr<u32>, routine: GuestFn, argument: u64) -> bool {
+    let call = |result: Ptr<u64>| call_guest(routine, &[once.addr().0, argument, result.addr().0]);
+    run_once(process, once, || Some(lend_to_guest(0, call)).filter(|&done| done as i32 != 0)) == Ok(true)
+}
+
+/// Runs `routine` unless it has given something before. Says whether it has now.
+fn run_once(process: &Process, once: Ptr<u32>, routine: impl Fn() -> Option<u64>) -> KernelResult<bool> {
     let state = once.atomic().map_err(|_| Errno::EINVAL)?;
     while state.load(Acquire) != DONE {
         match state.compare_exchange(NEVER, RUNNING, AcqRel, Acquire) {
             Ok(_) => {
                 Thread::get().push_cleanup(GuestFn(process.linker().system().address(&CANCELLED)?), once.addr().0);
-                call_guest(routine, &[]);
+                let is_done = routine().is_some();
                 Thread::get().pop_cleanup(false);
-                settle(once, DONE)?;
+                settle(once, if is_done { DONE } else { NEVER })?;
+                return Ok(is_done);
             }
             Err(DONE) => {}
             Err(RUNNING) => {
@@ -42,5 +55,5 @@ fn scePthreadOnce(process: &Process, once: Ptr<u32>, routine: GuestFn) -> Kernel
             Err(_) => return Err(Errno::EINVAL),
         }
     }
-    Ok(())
+    Ok(true)
 }

@@ -89,3 +89,14 @@ fn __assert(function: Str, file: Str, line: i32, expression: Str) -> Checked {
 fn _Assert(message: Str, function: Str) -> Checked {
     system::abort(format!("the assertion {:?} failed in {:?}", message.name(2048)?, function.name(256)?))
 }
+
+/// A title's own C library reports a damaged heap with this, before it aborts.
+#[export]
+fn sceLibcInternalHeapErrorReportForGame(
+    process: &setebos_kernel::Process,
+    heap: GuestAddr,
+    block: GuestAddr,
+    error: u32,
+) {
+    process.warn("heap error", format_args!("the title reports error {error:#x} at {block}, in its heap {heap}"));
+}

@@ -1,5 +1,7 @@
 //! The system's dialogs, and `libSceCommonDialog`. All but text entry have the same life, which is a [`Session`]'s.
 
+mod keyboard;
+mod login;
 mod message;
 mod notices;
 mod save;

@@ -14,7 +14,7 @@ static ERROR: Session<()> = Session::new(codes(ERROR_CODES));
 static SIGN_IN: Session<()> = Session::new(codes(SIGN_IN_CODES));
 pub static BROWSER: Session<()> = Session::new(COMMON);
 
-const fn codes(base: u32) -> Codes {
+pub const fn codes(base: u32) -> Codes {
     let invalid_state = SceError(base + 5);
     Codes {
         not_initialized: SceError(base + 1),

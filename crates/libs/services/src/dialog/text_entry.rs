@@ -1,7 +1,8 @@
 //! `libSceImeDialog`: a field of text, with a keyboard on the screen.
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use setebos_abi::{GuestAddr, GuestFn, Ptr, SceError, SceResult, assert_size, export};
+use setebos_kernel::{call_guest, lend_to_guest};
 use setebos_overlay::{Answer, Entry, Prompt, Ticket};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -9,10 +10,10 @@ use crate::{services, write};
 
 const LIBRARY: &str = "libSceImeDialog";
 
-const BUSY: SceError = SceError(0x80bc_0001);
+pub const BUSY: SceError = SceError(0x80bc_0001);
 const INVALID_MAX_TEXT_LENGTH: SceError = SceError(0x80bc_0016);
 const INVALID_TEXT_BUFFER: SceError = SceError(0x80bc_0017);
-const INVALID_ADDRESS: SceError = SceError(0x80bc_0031);
+pub const INVALID_ADDRESS: SceError = SceError(0x80bc_0031);
 const NOT_RUNNING: SceError = SceError(0x80bc_0105);
 const NOT_FINISHED: SceError = SceError(0x80bc_0106);
 const NOT_IN_USE: SceError = SceError(0x80bc_0107);
@@ -20,7 +21,7 @@ const NOT_IN_USE: SceError = SceError(0x80bc_0107);
 const NUMBER: u32 = 4;
 const PASSWORD: u32 = 4;
 const MAX_LENGTH: u32 = 2048;
-const PANEL: [u32; 2] = [setebos_overlay::WIDTH, 460];
+pub const PANEL: [u32; 2] = [setebos_overlay::WIDTH, 460];
 
 #[derive(Clone, Copy)]
 enum Ending {
@@ -30,25 +31,33 @@ enum Ending {
 }
 
 enum State {
-    Running(Ticket, Ptr<u16>),
+    Running(Ticket, Field),
     Finished(Ending),
 }
 
 static STATE: Mutex<Option<State>> = Mutex::new(None);
 
+/// What both forms of text entry are told about the text.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
-struct Request {
+pub struct Field {
     user: i32,
     kind: u32,
     languages: u64,
     enter_label: u32,
     method: u32,
+    /// `int filter(out, length, text, length)`, which may change what was typed.
     filter: GuestFn,
     options: u32,
-    capacity: u32,
-    buffer: Ptr<u16>,
+    pub capacity: u32,
+    pub buffer: Ptr<u16>,
     placement: [u32; 4],
+}
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+struct Request {
+    field: Field,
     placeholder: Ptr<u16>,
     title: Ptr<u16>,
     reserved: [u8; 16],
@@ -56,7 +65,7 @@ struct Request {
 
 assert_size!(Request, 96);
 
-fn text(start: Ptr<u16>, limit: u32) -> SceResult<String> {
+pub fn text(start: Ptr<u16>, limit: u32) -> SceResult<String> {
     if start.is_null() {
         return Ok(String::new());
     }
@@ -64,44 +73,65 @@ fn text(start: Ptr<u16>, limit: u32) -> SceResult<String> {
     Ok(String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>()))
 }
 
+impl Field {
+    pub fn entry(&self) -> SceResult<Entry> {
+        if !(1..=MAX_LENGTH).contains(&self.capacity) {
+            return Err(INVALID_MAX_TEXT_LENGTH);
+        }
+        self.buffer.host(u64::from(self.capacity) + 1).map_err(|_| INVALID_TEXT_BUFFER)?;
+        Ok(Entry {
+            text: text(self.buffer, self.capacity)?,
+            placeholder: String::new(),
+            capacity: self.capacity as usize,
+            is_secret: self.options & PASSWORD != 0,
+            is_numeric: self.kind == NUMBER,
+        })
+    }
+
+    pub fn store(&self, text: &str) -> SceResult {
+        let units: Vec<_> = text.encode_utf16().take(self.capacity as usize).chain([0]).collect();
+        self.buffer.write_slice(&units).map_err(|_| INVALID_TEXT_BUFFER)
+    }
+
+    /// Stores what the title's filter makes of the text.
+    fn accept(&self, typed: &str) -> SceResult {
+        self.store(typed)?;
+        if self.filter.is_null() {
+            return Ok(());
+        }
+        let filtered = lend_to_guest([0_u16; MAX_LENGTH as usize + 1], |out| {
+            lend_to_guest(self.capacity, |length| {
+                let given = [self.buffer.addr().0, typed.encode_utf16().count() as u64];
+                let status = call_guest(self.filter, &[out.addr().0, length.addr().0, given[0], given[1]]) as i32;
+                text(out.cast(), length.read().ok().filter(|_| status == 0)?.min(self.capacity)).ok()
+            })
+        });
+        filtered.map_or(Ok(()), |text| self.store(&text))
+    }
+}
+
 /// Works on the state, once it has caught up with the player.
 fn with<T>(work: impl FnOnce(&mut State) -> SceResult<T>) -> SceResult<T> {
     let mut state = STATE.lock();
-    let state = state.as_mut().ok_or(NOT_IN_USE)?;
-    if let State::Running(ticket, buffer) = state {
-        match ticket.answer() {
-            Some(Answer::Text(text)) => {
-                buffer
-                    .write_slice(&text.encode_utf16().chain([0]).collect::<Vec<_>>())
-                    .map_err(|_| INVALID_TEXT_BUFFER)?;
-                *state = State::Finished(Ending::Accepted);
-            }
-            Some(_) => *state = State::Finished(Ending::Cancelled),
-            None => {}
-        }
+    if let Some(State::Running(ticket, field)) = &*state
+        && let Some(answer) = ticket.answer()
+    {
+        let (field, typed) = (*field, if let Answer::Text(text) = answer { Some(text) } else { None });
+        *state = Some(State::Finished(if typed.is_some() { Ending::Accepted } else { Ending::Cancelled }));
+        MutexGuard::unlocked(&mut state, || typed.map_or(Ok(()), |text| field.accept(&text)))?;
     }
-    work(state)
+    work(state.as_mut().ok_or(NOT_IN_USE)?)
 }
 
-#[export(partial = "the text is one line, and the title's filter is not called")]
+#[export]
 fn sceImeDialogInit(request: Ptr<Request>, _appearance: GuestAddr) -> SceResult {
     let (request, mut state) = (request.read().map_err(|_| INVALID_ADDRESS)?, STATE.lock());
     if state.is_some() {
         return Err(BUSY);
     }
-    if !(1..=MAX_LENGTH).contains(&request.capacity) {
-        return Err(INVALID_MAX_TEXT_LENGTH);
-    }
-    request.buffer.host(u64::from(request.capacity) + 1).map_err(|_| INVALID_TEXT_BUFFER)?;
-    let entry = Entry {
-        text: text(request.buffer, request.capacity)?,
-        placeholder: text(request.placeholder, 64)?,
-        capacity: request.capacity as usize,
-        is_secret: request.options & PASSWORD != 0,
-        is_numeric: request.kind == NUMBER,
-    };
+    let entry = Entry { placeholder: text(request.placeholder, 64)?, ..request.field.entry()? };
     let prompt = Prompt { text: text(request.title, 128)?, entry: Some(entry), ..Prompt::default() };
-    *state = Some(State::Running(services().dialogs.open(prompt), request.buffer));
+    *state = Some(State::Running(services().dialogs.open(prompt), request.field));
     Ok(())
 }
 

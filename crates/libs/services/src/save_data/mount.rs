@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use setebos_abi::{Ptr, SceResult, assert_size, export, word};
@@ -37,6 +39,18 @@ struct Mounted {
     id: SlotId,
     resource: Resource,
     access: Access,
+    spoiled: Arc<AtomicBool>,
+}
+
+impl Mounted {
+    /// Titles seldom check their writes, so a slot that the disk has refused a part of is never committed.
+    fn check_whole(&self) -> SceResult {
+        if !self.spoiled.load(Ordering::SeqCst) {
+            return Ok(());
+        }
+        tracing::warn!("a save was not kept, because the disk is full; the one before it is as it was");
+        Err(NO_SPACE)
+    }
 }
 
 pub enum Access {
@@ -172,8 +186,10 @@ fn mount(process: &Process, slot: Slot, blocks: u64, mode: u32, resource: Resour
     };
     // The commit syncs everything, so the title's own syncs would be wasted.
     let files = if writes { Mount::scratch(&folder) } else { Mount::writable(&folder).map(Mount::frozen) };
-    process.files().mount(&name(number), files.map_err(io_failure(&folder))?).map_err(|_| INTERNAL)?;
-    mounts[number] = Some(Mounted { id: slot.id, resource, access });
+    let files = files.map_err(io_failure(&folder))?;
+    let spoiled = files.spoiled();
+    process.files().mount(&name(number), files).map_err(|_| INTERNAL)?;
+    mounts[number] = Some(Mounted { id: slot.id, resource, access, spoiled });
     let point = MountPoint::new(&format!("/{}", name(number)));
     write(out, Outcome { point, was_created: was_created.into(), ..Outcome::new_zeroed() })
 }
@@ -208,7 +224,9 @@ fn sceSaveDataUmount2(process: &Process, mode: u32, point: Ptr<MountPoint>) -> S
     let (number, mut mounts) = (number(point)?, MOUNTS.lock());
     let place = mounts.get_mut(number).filter(|place| place.is_some()).ok_or(NOT_MOUNTED)?;
     process.files().unmount(&name(number)).map_err(|_| BUSY)?;
-    let Mounted { id, access, .. } = place.take().ok_or(NOT_MOUNTED)?;
+    let mounted = place.take().ok_or(NOT_MOUNTED)?;
+    mounted.check_whole()?;
+    let Mounted { id, access, .. } = mounted;
     if let Access::Writing(transaction) = access {
         transaction.finish().map_err(failure)?;
     }
@@ -261,6 +279,7 @@ fn sceSaveDataPrepare(point: Ptr<MountPoint>, step: Ptr<Step>) -> SceResult {
 fn sceSaveDataCommit(step: Ptr<Step>) -> SceResult {
     let step = read(step)?;
     for mounted in MOUNTS.lock().iter_mut().flatten().filter(|mounted| mounted.resource == step.resource) {
+        mounted.check_whole()?;
         if let Access::Writing(transaction) = &mut mounted.access {
             transaction.commit().map_err(failure)?;
         }

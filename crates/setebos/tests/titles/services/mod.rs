@@ -1,10 +1,13 @@
 //! The services, from guest code.
 
+mod formats;
+mod saves;
+mod trophies;
+
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use crate::harness::{Finished, command, finish, passes, run, setebos, title};
+use crate::harness::{Finished, finish, passes, run, setebos, title};
 
 fn run_at_home(title: &Path, home: &Path, argument: &str) -> Finished {
     finish(setebos().arg("run").arg(title).arg("--headless").arg("--home").arg(home).args(["--", argument]))
@@ -40,25 +43,6 @@ fn ports_are_mixed_exactly_and_block_with_no_device() {
 }
 
 #[test]
-fn saves_outlive_the_run_and_travel() {
-    let (title, scratch) = (title("services/saves"), tempfile::tempdir().unwrap());
-    let [here, there, archive] = ["here", "there", "saves.zip"].map(|name| scratch.path().join(name));
-    assert_eq!(run_at_home(&title, &here, "write").exits(0).stdout, "ok\n");
-
-    let listed = command(&[&"saves", &"list", &"--json", &"--home", &here]).exits(0).json();
-    let names: Vec<_> = listed.as_array().unwrap().iter().map(|save| save["slot"].as_str().unwrap()).collect();
-    assert_eq!(names, ["../x", "CON", "Save: Act 1?", "sce_sdmemory"]);
-    assert_eq!(listed[0]["title"], "第1章");
-    command(&[&"saves", &"export", &archive, &"--home", &here]).exits(0);
-    command(&[&"saves", &"import", &archive, &"--home", &there]).exits(0);
-    command(&[&"saves", &"import", &title.join("eboot.bin"), &"--home", &there]).exits(2).says("is damaged");
-
-    for home in [here, there] {
-        assert_eq!(run_at_home(&title, &home, "read").exits(0).stdout, "ok\n");
-    }
-}
-
-#[test]
 fn dates_add_ons_and_chunks() {
     let (title, home) = (title("services/content"), tempfile::tempdir().unwrap());
     let add_on = home.path().join("addons/PPSA00001/UP0000-PPSA00001_00-EXTRALEVELS00001");
@@ -80,28 +64,31 @@ fn headless_dialogs_finish_by_themselves() {
 }
 
 #[test]
-fn a_trophy_stays_unlocked() {
-    let (title, home) = (title("services/trophies"), tempfile::tempdir().unwrap());
-    assert_eq!([(); 2].map(|()| run_at_home(&title, home.path(), "").exits(0).stdout), ["0 1\n", "1 1\n"]);
-}
+fn settings_and_an_update_reach_the_title() {
+    let (built, scratch) = (title("services/console"), tempfile::tempdir().unwrap());
+    let [game, update, home] = ["game", "game-update", "home"].map(|name| scratch.path().join(name));
+    let put = |folder: &Path, name: &str, text: &str| {
+        fs::create_dir_all(folder.join(name).parent().unwrap())
+            .and_then(|()| fs::write(folder.join(name), text))
+            .unwrap();
+    };
+    put(&game, "edition", "first");
+    put(&game, "sce_sys/param.json", r#"{"titleId": "PPSA00001", "sdkVersion": "0x0400000000000000"}"#);
+    fs::copy(built.join("eboot.bin"), game.join("eboot.bin")).unwrap();
+    let with = |settings: &str| {
+        put(&home, "settings.toml", &format!("[console]\nutc_offset_minutes = 330\n{settings}"));
+        run_at_home(&game, &home, "")
+    };
+    assert_eq!(
+        with("users = ['Ana', 'Bjørn']\nlanguage = 'de'").exits(0).stdout,
+        "Ana, Bjørn, language 4, zone 330, first\n"
+    );
+    assert_eq!(with("language = 'uk'").exits(0).stdout, "Player, language 1, zone 330, first\n");
+    assert!(with("language = ").exits(0).says("settings.toml is ignored").stdout.starts_with("Player, language 1"));
 
-/// ImageMagick writes each kind of PNG, and says what its pixels are.
-#[test]
-fn pictures_decode_as_imagemagick_reads_them() {
-    let title = title("services/pictures");
-    let magick =
-        |arguments: &str| finish(Command::new("convert").current_dir(&title).args(arguments.split(' '))).exits(0);
-    let with_alpha = "( +clone -colorspace gray ) -compose copy_opacity -composite";
-    for kind in [
-        "PNG24:a.png".into(),
-        "-interlace PNG PNG48:a.png".into(),
-        "-transparent white PNG8:a.png".into(),
-        "-monochrome -interlace PNG a.png".into(),
-        format!("{with_alpha} PNG32:a.png"),
-        format!("{with_alpha} -colorspace gray a.png"),
-    ] {
-        magick(&format!("rose: {kind}"));
-        magick("a.png -depth 8 RGBA:a.rgba");
-        assert_eq!(run(&title, &[]).exits(0).stdout, "70 46\n", "{kind}");
-    }
+    put(&update, "edition", "second");
+    put(&update, "sce_sys/param.json", r#"{"titleId": "PPSA00001", "sdkVersion": "0x0500000000000000"}"#);
+    assert_eq!(with("language = 'uk'").exits(0).stdout, "Player, language 30, zone 330, second\n");
+    put(&update, "sce_sys/param.json", r#"{"titleId": "PPSA00002"}"#);
+    with("").exits(2).says("PPSA00002");
 }

@@ -1,31 +1,23 @@
 //! `libScePngDec`: any PNG, interlaced or not and of any depth, to eight bits for each of four channels.
 
-use std::collections::BTreeSet;
 use std::io::Cursor;
 
-use parking_lot::Mutex;
 use png::{ColorType, Decoder, Limits, Reader, Transformations};
 use setebos_abi::{GuestAddr, Ptr, SceError, SceResult, assert_size, export};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use super::{BGRA, Codecs, MAX_BYTES, RGBA, WORK_SIZE, packed_size};
 
 const LIBRARY: &str = "libScePngDec";
 
 const INVALID_ADDR: SceError = SceError(0x8069_0001);
 const INVALID_SIZE: SceError = SceError(0x8069_0002);
 const INVALID_PARAM: SceError = SceError(0x8069_0003);
-const INVALID_HANDLE: SceError = SceError(0x8069_0004);
 const INVALID_WORK_MEMORY: SceError = SceError(0x8069_0005);
 const INVALID_DATA: SceError = SceError(0x8069_0010);
 const DECODE_ERROR: SceError = SceError(0x8069_0012);
 
-const RGBA: u16 = 0;
-const BGRA: u16 = 1;
-/// The work is done in our own memory.
-const WORK_SIZE: u32 = 16;
-const MAX_BYTES: usize = 1 << 30;
-
-/// A decoder's handle is the address of its work memory.
-static DECODERS: Mutex<BTreeSet<GuestAddr>> = Mutex::new(BTreeSet::new());
+static DECODERS: Codecs = Codecs::new(0x8069_0000);
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
@@ -99,16 +91,12 @@ fn scePngDecQueryMemorySize(options: Ptr<Options>) -> SceResult<u32> {
 
 #[export]
 fn scePngDecCreate(options: Ptr<Options>, memory: GuestAddr, size: u32, out: Ptr<GuestAddr>) -> SceResult {
-    match scePngDecQueryMemorySize(options)? {
-        _ if memory.is_null() => Err(INVALID_ADDR),
-        needed if size < needed => Err(INVALID_WORK_MEMORY),
-        _ => out.write(memory).map(|()| _ = DECODERS.lock().insert(memory)).map_err(|_| INVALID_PARAM),
-    }
+    scePngDecQueryMemorySize(options).and_then(|_| DECODERS.create(memory, size, INVALID_WORK_MEMORY, out))
 }
 
 #[export]
 fn scePngDecDelete(decoder: GuestAddr) -> SceResult {
-    if DECODERS.lock().remove(&decoder) { Ok(()) } else { Err(INVALID_HANDLE) }
+    DECODERS.delete(decoder)
 }
 
 #[export]
@@ -117,34 +105,28 @@ fn scePngDecParseHeader(source: Ptr<Source>, out: Ptr<Header>) -> SceResult {
     out.write(open(png, size)?.1).map_err(|_| INVALID_PARAM)
 }
 
-/// Returns the width and the height in its two halves, if they fit.
 #[export]
 fn scePngDecDecode(decoder: GuestAddr, job: Ptr<Job>, out: Ptr<Header>) -> SceResult<u32> {
-    DECODERS.lock().get(&decoder).ok_or(INVALID_HANDLE)?;
+    DECODERS.check(decoder)?;
     let job = job.read().ok().filter(|job| matches!(job.format, RGBA | BGRA)).ok_or(INVALID_PARAM)?;
     let (mut reader, header) = open(job.png, job.png_size)?;
     if !out.is_null() {
         out.write(header).map_err(|_| INVALID_PARAM)?;
     }
     let row = u64::from(header.width) * 4;
-    let pitch = if job.pitch == 0 { row } else { job.pitch.into() };
-    let needed = pitch.saturating_mul(u64::from(header.height) - 1).saturating_add(row);
-    if pitch < row || needed > job.image_size.into() {
-        return Err(INVALID_SIZE);
-    }
-    let image = job.image.bytes_mut(needed).map_err(|_| INVALID_ADDR)?;
+    let (image, pitch) = DECODERS.rows(job.image, job.image_size, row, header.height, job.pitch)?;
     let channels = reader.output_color_type().0.samples();
-    if (channels, job.format, pitch) == (4, RGBA, row) {
+    if (channels, job.format, pitch) == (4, RGBA, row as usize) {
         reader.next_frame(image).map_err(|_| DECODE_ERROR)?;
     } else {
         let mut decoded = vec![0; reader.output_buffer_size().filter(|&size| size <= MAX_BYTES).ok_or(INVALID_SIZE)?];
         reader.next_frame(&mut decoded).map_err(|_| DECODE_ERROR)?;
         let widen = [widen::<1>, widen::<2>, widen::<3>, widen::<4>][channels - 1];
-        for (to, from) in image.chunks_mut(pitch as usize).zip(decoded.chunks(header.width as usize * channels)) {
+        for (to, from) in image.chunks_mut(pitch).zip(decoded.chunks(header.width as usize * channels)) {
             widen(from, to, job.alpha.min(255) as u8, job.format == BGRA);
         }
     }
-    Ok(if header.width.max(header.height) < 0x8000 { header.width << 16 | header.height } else { 0 })
+    Ok(packed_size(header.width, header.height))
 }
 
 fn widen<const CHANNELS: usize>(from: &[u8], to: &mut [u8], alpha: u8, swaps: bool) {

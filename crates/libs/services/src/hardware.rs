@@ -1,0 +1,42 @@
+//! Hardware that this console lacks. Each library says so, and the title takes its other path.
+
+use setebos_abi::{Errno, Ptr, SceError, SceResult, export};
+
+macro_rules! absent {
+    ($($library:literal $error:expr => $($name:ident)+;)*) => {$($(
+        #[export(library = $library, offline)]
+        fn $name() -> SceResult {
+            Err($error.into())
+        }
+    )+)*};
+}
+
+absent! {
+    // The PlayStation 5 Pro's upscaler, which cannot be initialised.
+    "libScePsml" SceError(0x8a81_0001) => scePsmlMfsrInit scePsmlMfsrGetSharedResourcesInitRequirement
+        scePsmlMfsrCreateSharedResources scePsmlMfsrGetContextBufferRequirement800M3_2 scePsmlMfsrCreateContext800M3_2
+        scePsmlMfsrGetDispatchMfsrPacketSizeInDwords scePsmlMfsrGetDispatchMfsrPacket900
+        scePsmlMfsrGetDispatchMfsrPacket1000 scePsmlMfsrGetDispatchMfsrPacket1100;
+    // The sound coprocessor's convolutions and transforms.
+    "libSceAcm" Errno::ENODEV => sceAcmContextCreate sceAcmContextDestroy sceAcmBatchStartBuffer sceAcmBatchStartBuffers
+        sceAcmBatchWait sceAcmBatchJobNotification sceAcm_ConvReverb_SharedInput sceAcm_FFT;
+    // Ray-traced sound, which runs on that coprocessor.
+    "libSceAudioPropagation" Errno::ENODEV => sceAudioPropagationSystemQueryMemory sceAudioPropagationSystemCreate
+        sceAudioPropagationRoomCreate sceAudioPropagationSystemRegisterMaterial sceAudioPropagationSystemSetAttributes
+        sceAudioPropagationSystemGetRays;
+    // A disc: there is no map of one.
+    "libSceDiscMap" SceError(0x8110_0004) => sceDiscMapGetPackageSize sceDiscMapIsRequestOnHDD;
+}
+
+/// Asks what part of a read is still on the disc. None is.
+#[export(library = "libSceDiscMap", nid = "fJgP+wqifno", offline)]
+fn sceDiscMapLocate(
+    _path: u64,
+    _offset: u64,
+    _size: u64,
+    flags: Ptr<u32>,
+    first: Ptr<u32>,
+    second: Ptr<u32>,
+) -> SceResult {
+    [flags, first, second].into_iter().try_for_each(|out| crate::write(out, 0, SceError(0x8110_0001)))
+}

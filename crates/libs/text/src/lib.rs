@@ -1,0 +1,4 @@
+//! The system libraries for JSON and fonts.
+
+mod font;
+mod json;
