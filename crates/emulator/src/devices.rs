@@ -49,6 +49,7 @@ pub fn connect_sound(process: &Process, options: &Options, host: Option<&mut Hos
     let pace = if options.unthrottled { Pace::Unthrottled } else { Pace::RealTime };
     let mixer = Arc::new(Mixer::new(pace, recording.transpose()?));
     process.provide(mixer.clone());
+    process.provide(host.as_ref().map(|host| host.pad_sound()).unwrap_or_default());
     if let Some(Err(error)) = host.map(|host| host.play(mixer.clone())) {
         process.warn("no sound", error);
     }

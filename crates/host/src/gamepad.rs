@@ -19,6 +19,7 @@ pub struct Gamepad {
     pub state: PadState,
     device: sdl3::gamepad::Gamepad,
     rumbling: Option<([u8; 2], Instant)>,
+    uses_speaker: bool,
 }
 
 impl Gamepad {
@@ -30,7 +31,7 @@ impl Gamepad {
             _ = device.sensor_set_enabled(sensor, true);
         }
         tracing::info!("player {} has the pad {:?}", player + 1, device.name().unwrap_or_default());
-        Ok(Self { id, state: PadState::default(), device, rumbling: None })
+        Ok(Self { id, state: PadState::default(), device, rumbling: None, uses_speaker: false })
     }
 
     pub fn handle(&mut self, event: &Event) {
@@ -78,6 +79,16 @@ impl Gamepad {
     pub fn keep_rumbling(&mut self) {
         if let Some((motors, _)) = self.rumbling.filter(|(_, since)| since.elapsed() > RUMBLE_TIME / 2) {
             self.show(Feedback::Rumble(motors));
+        }
+    }
+
+    /// A DualSense sends its sound to its headphones, until a report gives the speaker a volume and the path.
+    pub fn use_speaker(&mut self, wanted: bool) {
+        let is_new = !std::mem::replace(&mut self.uses_speaker, wanted);
+        if wanted && is_new && self.device.r#type() == GamepadType::PS5 {
+            let mut report = [0; 47];
+            (report[0], report[5], report[7]) = (0xa0, 0x64, 0x30);
+            _ = self.device.send_effect(&report);
         }
     }
 

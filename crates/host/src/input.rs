@@ -127,6 +127,11 @@ impl Input {
         }
     }
 
+    /// Says whether a pad's sound device is playing.
+    pub fn use_speakers(&mut self, is_playing: bool) {
+        self.gamepads.iter_mut().flatten().for_each(|gamepad| gamepad.use_speaker(is_playing));
+    }
+
     /// Feedback for a player with no pad waits for one.
     pub fn deliver_feedback(&mut self) {
         for (gamepad, mailbox) in self.gamepads.iter_mut().zip(&self.mailboxes.0) {

@@ -17,12 +17,12 @@ use std::time::Duration;
 use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::Scancode;
 use setebos_libs_services::pad::Pads;
-use setebos_media::Mixer;
+use setebos_media::{Mixer, PadSound};
 use setebos_overlay::Desk;
 
 use crate::dialog::Popup;
 use crate::input::Input;
-use crate::speakers::Speakers;
+use crate::speakers::{PadDevice, Speakers};
 pub use crate::window::Surface;
 use crate::window::Window;
 
@@ -72,6 +72,8 @@ impl Remote {
 /// The window and the devices. Keep it for as long as anything draws on its surface.
 pub struct Host {
     speakers: Option<Speakers>,
+    pad_sound: Arc<PadSound>,
+    pad_device: Option<PadDevice>,
     input: Input,
     desk: Arc<Desk>,
     popup: Popup,
@@ -93,6 +95,8 @@ impl Host {
         let desk = Arc::new(Desk::attended());
         Ok(Self {
             speakers: None,
+            pad_sound: Arc::default(),
+            pad_device: None,
             input: Input::new(&sdl, desk.clone()),
             desk,
             popup: Popup::default(),
@@ -107,6 +111,11 @@ impl Host {
     pub fn play(&mut self, mixer: Arc<Mixer>) -> Result<(), Error> {
         self.speakers = Some(Speakers::open(&self.sdl, mixer).map_err(|error| Error::NoSound(error.to_string()))?);
         Ok(())
+    }
+
+    /// What a DualSense plays, while one's sound device is connected.
+    pub fn pad_sound(&self) -> Arc<PadSound> {
+        self.pad_sound.clone()
     }
 
     /// The window, for Vulkan.
@@ -142,11 +151,15 @@ impl Host {
                     self.popup.invalidate();
                 }
                 Some(Event::Window { win_event: WindowEvent::Exposed, .. }) => self.popup.invalidate(),
+                Some(Event::AudioDeviceAdded { .. } | Event::AudioDeviceRemoved { .. }) => {
+                    self.pad_device = PadDevice::find(&self.sdl, self.pad_sound.clone());
+                }
                 Some(event) => self.input.handle(&event),
                 None => {}
             }
             self.input.report();
             self.input.deliver_feedback();
+            self.input.use_speakers(self.pad_device.is_some());
             self.popup.update(&self.desk, self.window.inner(), &self.events);
         }
         Ending::Stopped

@@ -1,9 +1,9 @@
-//! The default sound device.
+//! The default sound device, and a DualSense's own.
 
 use std::sync::Arc;
 
-use sdl3::audio::{AudioCallback, AudioFormat, AudioSpec, AudioStream, AudioStreamWithCallback};
-use setebos_media::{Frame, Mixer, SAMPLE_RATE};
+use sdl3::audio::{AudioCallback, AudioDevice, AudioFormat, AudioSpec, AudioStream, AudioStreamWithCallback};
+use setebos_media::{Frame, Mixer, PadSound, SAMPLE_RATE};
 
 /// Plays until it is dropped.
 pub struct Speakers {
@@ -32,5 +32,35 @@ impl Speakers {
         let stream = sdl.audio()?.open_playback_stream(&spec, Feed { mixer, frames: Vec::new() })?;
         stream.resume()?;
         Ok(Self { _stream: stream })
+    }
+}
+
+/// The sound device of a DualSense, which it has over USB. It plays until it is dropped.
+pub struct PadDevice {
+    _stream: AudioStreamWithCallback<PadFeed>,
+}
+
+struct PadFeed(Arc<PadSound>);
+
+impl AudioCallback<f32> for PadFeed {
+    fn callback(&mut self, stream: &mut AudioStream, samples: i32) {
+        let mut frames = vec![[0.0; 4]; usize::try_from(samples).unwrap_or(0).div_ceil(4)];
+        self.0.pull(&mut frames);
+        _ = stream.put_data_f32(frames.as_flattened());
+    }
+}
+
+impl PadDevice {
+    pub fn find(sdl: &sdl3::Sdl, sound: Arc<PadSound>) -> Option<Self> {
+        let audio = sdl.audio().ok()?;
+        let is_pad = |name: String| name.contains("DualSense") || name.contains("Wireless Controller");
+        let id = audio.audio_playback_device_ids().ok()?.into_iter().find(|id| id.name().is_ok_and(is_pad))?;
+        let spec =
+            AudioSpec { freq: Some(SAMPLE_RATE as i32), channels: Some(4), format: Some(AudioFormat::f32_sys()) };
+        let device = AudioDevice::new(id, audio);
+        // A DualShock 4 has the same name, and two channels.
+        device.format().ok().filter(|(own, _)| own.channels == spec.channels)?;
+        let stream = device.open_playback_stream_with_callback(&spec, PadFeed(sound)).ok()?;
+        stream.resume().ok().map(|()| Self { _stream: stream })
     }
 }

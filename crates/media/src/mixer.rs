@@ -112,6 +112,32 @@ impl Mixer {
         self.wait(|timeline| voice.end.unwrap_or(0).saturating_sub(timeline.lead));
     }
 
+    /// Whether voices wait.
+    pub fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    /// How many frames must be played before the voice may add more.
+    pub fn backlog(&self, voice: Voice) -> u64 {
+        if self.pace == Pace::Unthrottled {
+            self.wait_for_room(voice);
+        }
+        let mut timeline = self.timeline.lock();
+        if self.pace == Pace::RealTime {
+            timeline.follow_clock();
+        }
+        voice.end.unwrap_or(0).saturating_sub(timeline.played + timeline.lead)
+    }
+
+    /// Adds frames for a voice that is paced elsewhere, if a device is playing. Those that would pile up are left out.
+    pub fn offer(&self, voice: &mut Voice, frames: &[Frame]) -> bool {
+        let has_device = self.timeline.lock().has_device();
+        if has_device && self.backlog(*voice) < MAX_LEAD {
+            self.add(voice, frames);
+        }
+        has_device
+    }
+
     /// Waits until all of the voice has been played.
     pub fn drain(&self, voice: Voice) {
         self.wait(|_| voice.end.unwrap_or(0));

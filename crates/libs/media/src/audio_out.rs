@@ -161,14 +161,7 @@ fn sceAudioOutSetMixLevelPadSpk(handle: Handle, level: i32) -> SceResult {
 
 #[export]
 fn sceAudioOutGetPortState(handle: Handle, out: Ptr<PortState>) -> SceResult {
-    let (output, channels, volume) = handle.with(|port| {
-        Ok(match port.kind {
-            Kind::Main | Kind::Music | Kind::Audio3d => (0x01, port.format.channels.min(2) as u8, -1),
-            Kind::Voice | Kind::Personal => (0x40, 1, -1),
-            Kind::PadSpeaker | Kind::Vibration => (0x04, 1, 127),
-            Kind::Auxiliary => (0x80, 0, -1),
-        })
-    })?;
+    let (output, channels, volume) = handle.with(|port| Ok(port.kind.state(port.format.channels)))?;
     out.write(PortState { output, channels, volume, ..PortState::default() }).map_err(|_| INVALID_POINTER)
 }
 

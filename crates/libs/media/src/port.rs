@@ -1,7 +1,10 @@
 //! An open AudioOut port: its format, its volumes and its place in the mix.
 
-use setebos_abi::{BadAddress, Ptr};
-use setebos_media::{Frame, Resampler, Voice, fold_down};
+use std::sync::Arc;
+
+use setebos_abi::{Ambient, BadAddress, Ptr};
+use setebos_kernel::Process;
+use setebos_media::{Encoding, Frame, PadSound, Resampler, Voice, fold_down};
 
 use crate::mixer;
 
@@ -36,16 +39,35 @@ impl Kind {
         })
     }
 
-    /// Vibration is for the pad's actuators, and the auxiliary port for a recorder.
-    fn is_audible(self) -> bool {
-        !matches!(self, Self::Vibration | Self::Auxiliary)
+    /// Sends frames to the pad, if they are for it, and returns whether the speakers should play them instead.
+    pub fn route(self, on_pad: &mut Voice, frames: &[Frame]) -> bool {
+        let pad = Process::get().provided::<Arc<PadSound>>();
+        match self {
+            Self::PadSpeaker => !pad.is_some_and(|pad| pad.speaker.offer(on_pad, frames)),
+            Self::Vibration => {
+                pad.inspect(|pad| _ = pad.haptics.offer(on_pad, frames));
+                false
+            }
+            // That is for a recorder.
+            kind => kind != Self::Auxiliary,
+        }
+    }
+
+    /// The devices that it is connected to, their channels, and their volume if the system sets it.
+    pub fn state(self, channels: usize) -> (u16, u8, i16) {
+        match self {
+            Self::Main | Self::Music | Self::Audio3d => (0x01, channels.min(2) as u8, -1),
+            Self::Voice | Self::Personal => (0x40, 1, -1),
+            Self::PadSpeaker | Self::Vibration => (0x04, 1, 127),
+            Self::Auxiliary => (0x80, 0, -1),
+        }
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Format {
     pub channels: usize,
-    is_float: bool,
+    encoding: Encoding,
     /// Whether the two pairs of surrounds come in the other order than their volumes do.
     swaps_surrounds: bool,
 }
@@ -53,7 +75,23 @@ pub struct Format {
 impl Format {
     pub fn from_number(number: u8) -> Option<Self> {
         let channels = *[1, 2, 8, 1, 2, 8, 8, 8].get(usize::from(number))?;
-        Some(Self { channels, is_float: matches!(number, 3..=5 | 7), swaps_surrounds: number >= 6 })
+        Some(Self { swaps_surrounds: number >= 6, ..Self::new(channels, matches!(number, 3..=5 | 7)) })
+    }
+
+    pub fn new(channels: usize, is_float: bool) -> Self {
+        Self { channels, encoding: if is_float { Encoding::F32 } else { Encoding::I16 }, swaps_surrounds: false }
+    }
+
+    /// A block as stereo, with a gain for each channel.
+    pub fn fold(self, block: Ptr<u8>, frames: u32, gains: &[f32]) -> Result<Vec<Frame>, BadAddress> {
+        let mut samples = Vec::new();
+        self.encoding
+            .read(block.bytes(u64::from(frames) * (self.channels * self.encoding.size()) as u64)?, &mut samples);
+        let fold = |frame: &mut [f32]| {
+            frame.iter_mut().zip(gains).for_each(|(sample, gain)| *sample *= gain);
+            fold_down(frame)
+        };
+        Ok(samples.chunks_exact_mut(self.channels).map(fold).collect())
     }
 }
 
@@ -67,6 +105,7 @@ pub struct Port {
     pub voice: Voice,
     /// The process time of the last block, in microseconds.
     pub last_output: u64,
+    on_pad: Voice,
     resampler: Resampler,
     converted: Vec<Frame>,
 }
@@ -82,6 +121,7 @@ impl Port {
             mix_level: if kind == Kind::PadSpeaker { 11_626 } else { FULL_VOLUME },
             voice: Voice::default(),
             last_output: 0,
+            on_pad: Voice::default(),
             resampler: Resampler::new(rate),
             converted: Vec::new(),
         }
@@ -89,24 +129,15 @@ impl Port {
 
     /// Adds a block to the mix.
     pub fn output(&mut self, block: Ptr<u8>) -> Result<(), BadAddress> {
-        let Format { channels, is_float, swaps_surrounds } = self.format;
-        let level = if self.kind.is_audible() { self.mix_level as f32 / FULL_VOLUME as f32 } else { 0.0 };
-        let mut gains = self.volumes.map(|volume| level * volume as f32 / FULL_VOLUME as f32);
-        if swaps_surrounds {
+        let mut gains = self.volumes.map(|volume| volume as f32 * self.mix_level as f32 / (FULL_VOLUME as f32).powi(2));
+        if self.format.swaps_surrounds {
             gains[4..].rotate_left(2);
         }
-        let frame_size = channels * if is_float { 4 } else { 2 };
-        let frames = block.bytes(u64::from(self.frames) * frame_size as u64)?.chunks_exact(frame_size).map(|frame| {
-            let sample = |channel: usize| match is_float {
-                true => f32::from_le_bytes(frame.as_chunks().0[channel]),
-                false => f32::from(i16::from_le_bytes(frame.as_chunks().0[channel])) / 32768.0,
-            };
-            let mut samples = gains;
-            (0..channels).for_each(|channel| samples[channel] *= sample(channel));
-            fold_down(&samples[..channels])
-        });
         self.converted.clear();
-        self.resampler.convert(frames, &mut self.converted);
+        self.resampler.convert(self.format.fold(block, self.frames, &gains)?, &mut self.converted);
+        if !self.kind.route(&mut self.on_pad, &self.converted) {
+            self.converted.fill([0.0; 2]);
+        }
         mixer().add(&mut self.voice, &self.converted);
         Ok(())
     }

@@ -9,6 +9,7 @@ mod harness;
 mod kernel;
 mod lua;
 mod measure;
+mod media;
 mod ports;
 mod services;
 
@@ -24,6 +25,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("sqlite", ports::sqlite),
     ("collector", ports::collector),
     ("services", services::decoders_and_search),
+    ("media", media::voices_and_pictures),
+    ("underruns", media::underruns),
 ];
 
 fn main() {

@@ -65,6 +65,11 @@ pub fn run(title: impl AsRef<Path>, options: &[&str]) -> Finished {
     finish(setebos().arg("run").arg(title.as_ref()).arg("--headless").arg("--home").arg(home.path()).args(options))
 }
 
+/// Runs FFmpeg in a folder.
+pub fn ffmpeg(folder: &Path, arguments: &str) {
+    finish(Command::new("ffmpeg").current_dir(folder).args(["-y", "-v", "error"]).args(arguments.split(' '))).exits(0);
+}
+
 /// Runs ImageMagick in a folder.
 pub fn magick(folder: &Path, arguments: &str) {
     finish(Command::new("convert").current_dir(folder).args(arguments.split(' '))).exits(0);

@@ -10,6 +10,7 @@ mod input;
 mod kernel;
 mod libc;
 mod lua;
+mod media;
 mod modules;
 mod ports;
 mod posix;

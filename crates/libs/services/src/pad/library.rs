@@ -204,8 +204,9 @@ fn scePadSetVibration(handle: Handle, motors: Ptr<[u8; 2]>) -> SceResult {
     handle.send(|_| motors.read().map(Feedback::Rumble).map_err(|_| INVALID_ARG))
 }
 
-/// Chooses between haptics from an audio port (1) and the older pads' motors (2).
-#[export(partial = "haptics from an audio port are not felt")]
+/// Chooses between haptics from an audio port (1) and the older pads' motors (2). A DualSense follows whichever
+/// the title drives.
+#[export]
 fn scePadSetVibrationMode(handle: Handle, mode: i32) -> SceResult {
     handle.with(|_| if matches!(mode, 1 | 2) { Ok(()) } else { Err(INVALID_ARG) })
 }

@@ -32,17 +32,6 @@ fn a_pad_follows_a_recording_and_is_recorded() {
 }
 
 #[test]
-fn ports_are_mixed_exactly_and_block_with_no_device() {
-    let (title, file) = (title("services/sound"), tempfile::NamedTempFile::new().unwrap());
-    run(&title, &["--unthrottled", "--audio-out", file.path().to_str().unwrap()]).exits(0);
-    let heard: Vec<i16> = hound::WavReader::open(file.path()).unwrap().into_samples().map(Result::unwrap).collect();
-    assert!(heard.into_iter().eq((1..=40 * 256).flat_map(|ramp| [ramp, 8192 - ramp])));
-
-    let microseconds: u64 = run(&title, &[]).exits(0).stdout.trim().parse().unwrap();
-    assert!(microseconds >= 40 * 256 * 1_000_000 / 48_000 - 100, "{microseconds}");
-}
-
-#[test]
 fn dates_add_ons_and_chunks() {
     let (title, home) = (title("services/content"), tempfile::tempdir().unwrap());
     let add_on = home.path().join("addons/PPSA00001/UP0000-PPSA00001_00-EXTRALEVELS00001");
