@@ -9,10 +9,11 @@ enum { DURATION = 24000, FRAME = 40, BLOCK = 1024 };
 extern const char screen_vertex[], nv12_pixel[];
 extern const size_t screen_vertex_size, nv12_pixel_size;
 
-static GpuImageDescriptor plane(uint8_t *start, uint32_t width, uint32_t height, uint32_t format) {
+static GpuImageDescriptor plane(uint8_t *start, uint32_t width, uint32_t height, uint32_t pitch, uint32_t format) {
     GpuImageDescriptor descriptor = gpu_describe_image(&(GpuImage){(uint32_t *)start, width, height, 1, GPU_LINEAR});
     descriptor.words[1] = (descriptor.words[1] & ~(0x1ff << 20)) | format << 20;
     descriptor.words[3] = (descriptor.words[3] & ~0xfff) | 4 | 5 << 3;
+    descriptor.words[4] = pitch - 1;
     return descriptor;
 }
 
@@ -28,8 +29,8 @@ static void draw(const MovieFrame *picture) {
         GpuImageDescriptor brightness, colours;
         GpuDescriptor sampler;
     } constants = {
-        plane(picture->data, picture->width, picture->height, R8),
-        plane(picture->data + picture->pitch * picture->height, picture->width / 2, picture->height / 2, R8G8),
+        plane(picture->data, picture->width, picture->height, picture->pitch, R8),
+        plane(picture->data + picture->pitch * picture->height, picture->width / 2, picture->height / 2, picture->pitch / 2, R8G8),
         gpu_describe_sampler(false),
     };
     GpuFrame *frame = gpu_frame_begin(display);

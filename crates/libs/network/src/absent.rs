@@ -20,14 +20,33 @@ idle! {
     "libSceGameLiveStreaming": sceGameLiveStreamingInitialize sceGameLiveStreamingTerminate;
     "libSceGameUpdate": sceGameUpdateInitialize sceGameUpdateTerminate;
     "libSceNpGameIntent": sceNpGameIntentInitialize sceNpGameIntentTerminate;
-    "libSceNpSessionSignaling": sceNpSessionSignalingInitialize;
+    "libSceNpSessionSignaling": sceNpSessionSignalingInitialize sceNpSessionSignalingTerminate;
+    "libSceRazorCpu": sceRazorCpuPushMarker sceRazorCpuPushMarkerStatic sceRazorCpuPopMarker;
     "libSceRemoteplay": sceRemoteplayInitialize sceRemoteplayTerminate;
     "libSceShare": sceShareInitialize sceShareTerminate sceShareSetContentParam sceShareFeaturePermit
         sceShareFeatureProhibit sceShareRegisterContentEventCallback sceShareUnregisterContentEventCallback
         sceShareSetContentParamForApplicationTitle sceShareSetScreenshotOverlayImage;
     "libSceSharePlay": sceSharePlayInitialize sceSharePlayTerminate;
     "libSceVoice": sceVoiceInit sceVoiceSetThreadsParams;
-    "libSceVoiceQoS": sceVoiceQoSInit;
+    "libSceVoiceQoS": sceVoiceQoSInit sceVoiceQoSEnd;
+}
+
+macro_rules! unreachable_services {
+    ($($library:literal: $($name:ident)+;)*) => {$($(
+        #[export(library = $library, offline)]
+        fn $name() -> SceResult {
+            Err(Errno::ENETDOWN.into())
+        }
+    )+)*};
+}
+
+unreachable_services! {
+    "libSceGameLiveStreaming": sceGameLiveStreamingGetCurrentStatus2 sceGameLiveStreamingGetProgramInfo;
+    "libSceNpEntitlementAccess": sceNpEntitlementAccessRequestUnifiedEntitlementInfoList
+        sceNpEntitlementAccessRequestServiceEntitlementInfoList;
+    "libSceNpSessionSignaling": sceNpSessionSignalingCreateContext2;
+    "libScePlayerInvitationDialog": scePlayerInvitationDialogInitialize scePlayerInvitationDialogOpen;
+    "libSceVoiceQoS": sceVoiceQoSCreateLocalEndpoint sceVoiceQoSCreateRemoteEndpoint;
 }
 
 /// Nobody is connected.

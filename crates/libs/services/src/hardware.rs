@@ -19,13 +19,26 @@ absent! {
         scePsmlMfsrGetDispatchMfsrPacket1000 scePsmlMfsrGetDispatchMfsrPacket1100;
     // The sound coprocessor's convolutions and transforms.
     "libSceAcm" Errno::ENODEV => sceAcmContextCreate sceAcmContextDestroy sceAcmBatchStartBuffer sceAcmBatchStartBuffers
-        sceAcmBatchWait sceAcmBatchJobNotification sceAcm_ConvReverb_SharedInput sceAcm_FFT;
+        sceAcmBatchWait sceAcmBatchJobNotification sceAcm_ConvReverb_SharedInput sceAcm_FFT sceAcmBatchStart
+        sceAcmBatchStartMultiple sceAcmBatchProcess;
     // Ray-traced sound, which runs on that coprocessor.
     "libSceAudioPropagation" Errno::ENODEV => sceAudioPropagationSystemQueryMemory sceAudioPropagationSystemCreate
         sceAudioPropagationRoomCreate sceAudioPropagationSystemRegisterMaterial sceAudioPropagationSystemSetAttributes
         sceAudioPropagationSystemGetRays;
+    // The camera, the headset and its controllers.
+    "libSceCamera2" Errno::ENODEV => sceCamera2Open sceCamera2Close sceCamera2Start sceCamera2Stop sceCamera2SetConfig;
+    "libSceHmd2" Errno::ENODEV => sceHmd2Initialize sceHmd2Terminate sceHmd2Open sceHmd2Close sceHmd2GetDeviceInformation
+        sceHmd2GetFieldOfViewWithoutHandle sceHmd2ReprojectionInitialize sceHmd2ReprojectionTerminate;
+    "libSceVrTracker2" Errno::ENODEV => sceVrTracker2QueryMemory sceVrTracker2Initialize sceVrTracker2Finalize
+        sceVrTracker2RegisterDevice sceVrTracker2UnregisterDevice sceVrTracker2GetResult;
+    "libScePad" Errno::ENODEV => scePadVrControllerReadState scePadVrControllerGetDeviceInformation;
     // A disc: there is no map of one.
     "libSceDiscMap" SceError(0x8110_0004) => sceDiscMapGetPackageSize sceDiscMapIsRequestOnHDD;
+}
+
+#[export(library = "libSceCamera2", offline)]
+fn sceCamera2IsAttached() -> bool {
+    false
 }
 
 /// Asks what part of a read is still on the disc. None is.

@@ -9,7 +9,7 @@ use libloading::Library;
 use super::Error;
 
 /// The major versions of libavcodec and libavformat, newest first. That of libavutil is two less.
-const VERSIONS: [u32; 4] = [62, 61, 60, 59];
+const VERSIONS: [u32; 5] = [63, 62, 61, 60, 59];
 const QUIET: c_int = -8;
 
 pub const END_OF_FILE: c_int = -0x2046_4f45;

@@ -20,7 +20,7 @@ pub enum Error {
     /// The libraries were not found.
     #[error(
         "FFmpeg is not installed, so movies end at once and compressed sound is silent. Install the package ffmpeg \
-         (5.1 to 8), or set SETEBOS_FFMPEG to a folder that holds its shared libraries"
+         (5.1 to 9), or set SETEBOS_FFMPEG to a folder that holds its shared libraries"
     )]
     Absent,
     /// The codec is not one of the console's, or this FFmpeg lacks it.

@@ -9,6 +9,7 @@ mod harness;
 mod input;
 mod kernel;
 mod libc;
+mod libraries;
 mod lua;
 mod media;
 mod modules;

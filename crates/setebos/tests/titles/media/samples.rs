@@ -37,9 +37,9 @@ pub fn atrac9(superframes: usize, delay: u32) -> Vec<u8> {
     let (mut next, mut data) = (noise(), Vec::new());
     for frame in 0..4 * superframes {
         // Whether it follows another, no reuse, the bands, no extension, a flat gradient of 14, no boundary and no data.
-        let head = [(u32::from(frame % 4 > 0), 1), (0, 6), (0, 2), (0, 6), (30, 6), (14, 5), (14, 5), (0, 4), (0, 1)];
-        // Five-bit scale factors of 24 for ten units, which leaves eleven bits for each of their 32 coefficients.
-        let fields = head.into_iter().chain([(1, 2), (3, 2)]).chain([(24, 5); 10]).chain((0..32).map(|_| (next(), 11)));
+        let head = [(u32::from(frame % 4 > 0), 1), (0, 6), (0, 2), (30, 6), (30, 6), (14, 5), (14, 5), (0, 4), (0, 1)];
+        // Five-bit scale factors of 24 for ten units, which leaves eleven bits for each of their 24 coefficients.
+        let fields = head.into_iter().chain([(1, 2), (3, 2)]).chain([(24, 5); 10]).chain((0..24).map(|_| (next(), 11)));
         let bits =
             Vec::from_iter(fields.flat_map(|(value, width)| (0..width).rev().map(move |bit| (value >> bit & 1) as u8)));
         data.extend(

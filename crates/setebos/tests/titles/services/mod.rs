@@ -48,6 +48,11 @@ fn threads_talk_through_sockets_and_the_network_is_down() {
 }
 
 #[test]
+fn absent_devices_say_so() {
+    passes("services/absent");
+}
+
+#[test]
 fn headless_dialogs_finish_by_themselves() {
     assert_eq!(run(title("services/dialogs"), &[]).exits(0).stdout, "button 2, slot \"\", text of 2 ending in 672c\n");
 }
