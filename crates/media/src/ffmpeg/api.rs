@@ -90,6 +90,8 @@ macro_rules! functions {
         pub struct Api {
             /// Where a stream has its [`Stream`], and its pointer to [`Parameters`].
             pub stream_offsets: [usize; 2],
+            /// Where a format has its duration, in microseconds.
+            pub duration_offset: usize,
             _libraries: [Library; 3],
             $($(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*)*
         }
@@ -98,6 +100,7 @@ macro_rules! functions {
             $(let $library = open(stringify!($library), version)?;)*
             Ok(Api {
                 stream_offsets: if version == 59 { [16, 208] } else { [32, 16] },
+                duration_offset: if version <= 60 { 72 } else { 104 },
                 // SAFETY: the types are those of FFmpeg's headers, and the libraries stay loaded beside the pointers.
                 $($($name: *unsafe { $library.get(stringify!($name).as_bytes()) }?,)*)*
                 _libraries: [$($library),*],

@@ -139,6 +139,8 @@ impl Container {
 
     /// Describes each track.
     pub fn tracks(&self) -> Vec<Track> {
+        // SAFETY: the format is open, and the offset is that of the version that is loaded.
+        let whole = unsafe { *self.format.byte_add(self.api.duration_offset).cast::<i64>() }.max(0) as f64 / 1e6;
         let describe = |(stream, parameters): (*mut api::Stream, *const api::Parameters)| {
             // SAFETY: both belong to the open format, as does the entry of the dictionary, which is a key and a value.
             let (stream, [kind, _], codec, language) = unsafe {
@@ -160,7 +162,12 @@ impl Container {
                 _ => TrackKind::Other,
             };
             let language = std::array::from_fn(|at| language.get(at).copied().filter(|_| at < 3).unwrap_or(0));
-            Track { kind, language, duration: stream.duration.max(0) as f64 * tick, tick }
+            Track {
+                kind,
+                language,
+                duration: if stream.duration > 0 { stream.duration as f64 * tick } else { whole },
+                tick,
+            }
         };
         self.streams().map(describe).collect()
     }

@@ -102,9 +102,11 @@ impl Projector {
     pub fn tick(&mut self) {
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(BUSY.start);
         let [pictures, sounds] = &mut self.queues;
-        let has_more_sound = self.speed == 1.0 && !(sounds.has_ended && sounds.frames.is_empty());
-        let heard =
-            self.last_sound.filter(|(when, _)| has_more_sound && when.elapsed() < SOUND_ABANDONED).map(|it| it.1);
+        let goes_on =
+            |end: f64| sounds.frames.front().map_or(!sounds.has_ended, |next| next.start < end + SOUND_WINDOW);
+        let leads =
+            |&(when, end): &(Instant, f64)| self.speed == 1.0 && when.elapsed() < SOUND_ABANDONED && goes_on(end);
+        let heard = self.last_sound.filter(leads).map(|(_, end)| end);
         let decoded = [&*pictures, &*sounds].into_iter().filter(|it| !it.has_ended).map(|it| it.decoded_until);
         let limit = decoded.chain(heard).fold(f64::MAX, f64::min);
         if !self.last_look.is_some_and(|when| BUSY.contains(&when.elapsed())) {
