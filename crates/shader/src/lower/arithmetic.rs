@@ -4,22 +4,29 @@ use setebos_rdna2::micro::{Alu, Op, Type, Val};
 use smallvec::SmallVec;
 
 use super::{Target, soft_math};
+use crate::ir::Builder;
 
 /// `flushes` says whether the guest takes denormal singles for zero here.
-pub(super) fn expand<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>], flushes: bool) -> Option<Val<'m>> {
+pub(super) fn expand<'m>(
+    builder: &'m Builder,
+    target: &Target<'_>,
+    alu: Alu,
+    args: &[Val<'m>],
+    flushes: bool,
+) -> Option<Val<'m>> {
     let flushes = flushes && alu.is_float() || alu == Alu::FMad32;
     let is_single = |index: usize| args[index].ty == Type::B32 && (index == 0 || alu != Alu::Ldexp);
     // A GPU is left to its own mode, which is much faster than flushing by hand. But a constant costs nothing.
     let is_denormal = |arg: Val<'_>| arg.known().is_some_and(|bits| f32::from_bits(bits as u32).is_subnormal());
     let by_hand = flushes && is_soft(target);
     if !(by_hand || flushes && args.iter().copied().any(is_denormal)) {
-        return replace(target, alu, args);
+        return replace(builder, target, alu, args);
     }
     let flushed = |(index, &arg)| if is_single(index) && (by_hand || is_denormal(arg)) { flush(arg) } else { arg };
     let args: SmallVec<[_; 3]> = args.iter().enumerate().map(flushed).collect();
     let ids: SmallVec<[_; 3]> = args.iter().map(|arg| arg.id).collect();
-    let result =
-        replace(target, alu, &args).unwrap_or_else(|| args[0].apply(Op::Alu(alu), alu.result(args[0].ty), &ids));
+    let result = replace(builder, target, alu, &args)
+        .unwrap_or_else(|| args[0].apply(Op::Alu(alu), alu.result(args[0].ty), &ids));
     Some(if by_hand && alu.may_underflow() && result.ty == Type::B32 { flush(result) } else { result })
 }
 
@@ -28,7 +35,14 @@ fn is_soft(target: &Target<'_>) -> bool {
     target.stage.is_dispatched() && !target.features.native_math && target.features.float64
 }
 
-fn replace<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
+/// NVIDIA's driver takes a single that is narrowed and widened again for the single itself. So the half is mixed with a
+/// zero that no driver can foresee: the lowest bit of the table's address.
+fn narrow<'m>(builder: &'m Builder, target: &Target<'_>, single: Val<'m>) -> Val<'m> {
+    let half = single.f16_from_f32();
+    if target.features.native_math { half | target.table_address(builder).low().signed_bits(0, 1) } else { half }
+}
+
+fn replace<'m>(builder: &'m Builder, target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m>> {
     let (x, soft) = (args[0], is_soft(target));
     Some(match alu {
         // Fusing halves the cost, and a picture does not show the last bit.
@@ -50,8 +64,9 @@ fn replace<'m>(target: &Target<'_>, alu: Alu, args: &[Val<'m>]) -> Option<Val<'m
             let within = x.is_nan().select(0, x.fmax(-(2f64.powi(31))).i32_from_float());
             x.like(2f64.powi(31)).fle(x).select(i32::MAX, within)
         }
+        Alu::F16FromF32 => narrow(builder, target, x),
         Alu::F16FromF32TowardZero => {
-            let nearest = x.f16_from_f32();
+            let nearest = narrow(builder, target, x);
             nearest - x.fabs().flt(nearest.f32_from_f16().fabs()).number()
         }
         // lavapipe leaves a double above 2^24 as it is.

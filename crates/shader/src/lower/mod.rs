@@ -240,7 +240,7 @@ fn fit_host(function: &Function, waves: &waves::Waves, target: &Target<'_>) -> F
                 flushes = flushed.unwrap_or(starts_flushing);
                 Some(builder.word(0))
             }
-            Op::Alu(alu) => arithmetic::expand(target, alu, args, flushes),
+            Op::Alu(alu) => arithmetic::expand(builder, target, alu, args, flushes),
             Op::Memory(access) => {
                 let args = aligned(builder, function, value, args, 1..1 + usize::from(access.bytes > 4));
                 let dwords = memory::access(builder, target, &marks, access, &args);
