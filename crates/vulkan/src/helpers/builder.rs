@@ -15,7 +15,6 @@ use setebos_shader::layout::{SAMPLED_IMAGES, STORAGE_IMAGES};
 pub(super) enum Scalar {
     Bool,
     Uint(u32),
-    Int,
     Float,
 }
 
@@ -26,7 +25,6 @@ pub(super) struct Type(pub Scalar, pub u32);
 impl Type {
     pub const U32: Self = Self(Scalar::Uint(32), 1);
     pub const U64: Self = Self(Scalar::Uint(64), 1);
-    pub const I32: Self = Self(Scalar::Int, 1);
     pub const F32: Self = Self(Scalar::Float, 1);
     pub const VEC4: Self = Self(Scalar::Float, 4);
 
@@ -125,7 +123,6 @@ impl Shader {
         let scalar = match scalar {
             Scalar::Bool => builder.type_bool(),
             Scalar::Uint(width) => builder.type_int(width, 0),
-            Scalar::Int => builder.type_int(32, 1),
             Scalar::Float => builder.type_float(32, None),
         };
         if count == 1 { scalar } else { builder.type_vector(scalar, count) }

@@ -101,8 +101,8 @@ pub(crate) fn shader(
     }
     let routed = [(interface.layer, BuiltIn::Layer), (interface.viewport, BuiltIn::ViewportIndex)];
     for ((_, built_in), location) in routed.into_iter().zip(spare_locations(interface)).filter(|((used, _), _)| *used) {
-        let value = s.input(Port::Location(location), Type::I32, &[inputs]).load(&[s.uint(0)]);
-        per_primitive.push((s.output(Port::BuiltIn(built_in), Type::I32, &[]), value));
+        let value = s.input(Port::Location(location), Type::U32, &[inputs]).load(&[s.uint(0)]);
+        per_primitive.push((s.output(Port::BuiltIn(built_in), Type::U32, &[]), value));
     }
     let primitive = Port::BuiltIn(BuiltIn::PrimitiveId);
     per_primitive.push((s.output(primitive, Type::U32, &[]), s.input(primitive, Type::U32, &[]).load(&[])));
