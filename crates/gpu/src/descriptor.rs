@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use setebos_abi::GuestAddr;
 use setebos_shader::Dimension;
-use setebos_tiling::{Format, Surface, TileMode};
+use setebos_tiling::{Components, Format, Surface, TileMode};
 
 use crate::{Error, field, flag};
 
@@ -83,6 +83,9 @@ impl ImageDescriptor {
         let (address, xor) = mode.split_address(u64::from(self.0[0]) << 8 | u64::from(self.0[1] & 0xff) << 40);
         let components = self.format()?.components;
         let [width, height] = self.size().map(|size| size.div_ceil(components.block_side()));
+        // A texel of 96 bits is three elements.
+        let (element_bytes, spread) = if components == Components::X32x3 { (4, 3) } else { (components.bytes(), 1) };
+        let width = width * spread;
         let (levels, samples) = match self.is_multisampled() {
             true => (1, 1 << field(self.0[3], 16, 4)),
             false => (field(self.0[5], 4, 4) + 1, 1),
@@ -90,16 +93,16 @@ impl ImageDescriptor {
         // Where there are no layers to count, the field of the depth may hold a pitch.
         let pitch = field(self.0[4], 0, 14) + 1;
         let has_pitch = mode == TileMode::Linear && self.dimension() == Some(Dimension::D2) && levels == 1;
-        let pitch = pitch.div_ceil(components.block_side());
-        let aligned = width.next_multiple_of((256 / components.bytes()).max(1));
+        let pitch = pitch.div_ceil(components.block_side()) * spread;
+        let aligned = width.next_multiple_of(256 / element_bytes);
         let surface = Surface {
             volume: self.dimension() == Some(Dimension::D3),
             depth: self.layers().end,
             levels,
             samples,
-            pitch: if has_pitch && pitch > 1 && pitch >= width && pitch != aligned { pitch } else { 0 },
+            pitch: if has_pitch && pitch > spread && pitch >= width && pitch != aligned { pitch } else { 0 },
             xor,
-            ..Surface::flat(mode, components.bytes(), width, height)
+            ..Surface::flat(mode, element_bytes, width, height)
         };
         Ok((GuestAddr(address), surface))
     }

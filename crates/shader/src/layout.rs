@@ -10,6 +10,8 @@ pub const SAMPLED_IMAGES: u32 = 0;
 pub const STORAGE_IMAGES: u32 = 1;
 /// The binding of the array of `SAMPLER` descriptors.
 pub const SAMPLERS: u32 = 2;
+/// From this bit up, the heap index of a volume's view holds the slice that loads and stores take for the first.
+pub const SLICE_SHIFT: u32 = 19;
 
 use zerocopy::{Immutable, IntoBytes};
 
@@ -56,8 +58,8 @@ pub struct FlatInputs {
 
 /// How the groups of a graphics stage start, and where their exports go.
 ///
-/// A record for each group follows it: [`LAUNCH_SCALARS`] dwords for each wave, which go to `s2` and on, and then
-/// [`LAUNCH_VECTORS`] dwords for each of the first `input_lanes` threads, which go to `v0` and on.
+/// A record for each group follows it: [`LAUNCH_SCALARS`] dwords for each wave, and then [`LAUNCH_VECTORS`] dwords for
+/// each of the first `input_lanes` threads, which go to `v0` and on.
 #[derive(Clone, Copy, Debug, Default, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Launch {
@@ -75,8 +77,8 @@ pub struct Launch {
     pub threads: u32,
 }
 
-/// The scalar registers of a wave in a [`Launch`].
-pub const LAUNCH_SCALARS: usize = 3;
+/// The scalars of a wave in a [`Launch`]: `s2` to `s4`, and the three of [`IndirectUserData`](crate::IndirectUserData).
+pub const LAUNCH_SCALARS: usize = 6;
 /// The vector registers of a thread in a [`Launch`].
 pub const LAUNCH_VECTORS: usize = 9;
 /// A primitive export that draws nothing.

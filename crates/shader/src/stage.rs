@@ -42,8 +42,14 @@ pub struct ComputeStage {
     ///
     /// [`PushConstants::thread_limit`]: crate::layout::PushConstants::thread_limit
     pub partial_groups: bool,
+    /// Whether that limit is not pushed, but lies where [`PushConstants::launch`] points.
+    ///
+    /// [`PushConstants::launch`]: crate::layout::PushConstants::launch
+    pub limit_in_memory: bool,
     /// What launches the groups. For a graphics stage, the registers above are that stage's own.
     pub role: Role,
+    /// For a graphics stage, the user data that comes from each wave's record.
+    pub indirect: IndirectUserData,
 }
 
 /// What launches a group. A graphics stage's first registers come from a [`Launch`](crate::layout::Launch).
@@ -103,7 +109,7 @@ impl Domain {
 
 /// The user data that an indirect draw overwrites, as indices from the first user-data register.
 ///
-/// The shader takes these from Vulkan's draw parameters, so the guest's argument buffer is used as it is.
+/// A vertex shader takes these from Vulkan's draw parameters, so the guest's argument buffer is used as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct IndirectUserData {
     /// Receives `vertexOffset` or `firstVertex`, which the vertex id then leaves out.

@@ -1,21 +1,33 @@
 //! Compute dispatches.
 
+use std::mem::offset_of;
+
+use setebos_abi::GuestAddr;
 use setebos_gpu::registers::{COMPUTE_USER_DATA, Registers, TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI};
-use setebos_gpu::state::{Grid, compute_stage};
+use setebos_gpu::state::{Grid, Tally, compute_stage};
 use setebos_gpu::{Dispatch, DispatchSize, Error};
 use setebos_shader::layout::PushConstants;
-use setebos_shader::{Module, Stage};
+use setebos_shader::{ComputeStage, Module, Stage};
 use zerocopy::IntoBytes;
 
 use crate::Result;
+use crate::helpers::{Kernel, grid};
 use crate::programs::Programs;
-use crate::recorder::Recorder;
+use crate::recorder::{Groups, Recorder, Refusal, Slice};
 use crate::resources::Resources;
 
 /// More groups than this would keep any GPU busy until it is reset.
 const MAX_GROUPS: u64 = 1 << 26;
 /// The most device memory that stands in for LDS.
 const MAX_LDS_BYTES: u64 = 1 << 30;
+
+/// The size of a dispatch.
+#[derive(Clone, Copy)]
+enum Size {
+    Known(Grid),
+    /// Only the GPU knows it.
+    Written(GuestAddr),
+}
 
 pub(crate) fn dispatch(
     resources: &mut Resources,
@@ -24,72 +36,98 @@ pub(crate) fn dispatch(
     dispatch: &Dispatch,
 ) -> Result<()> {
     let Dispatch { size, initiator } = *dispatch;
+    let tallies = Tally::read(registers, initiator);
     let read_size = |resources: &mut Resources, address| {
         let mut size = [0_u32; 3];
-        resources.read(address, size.as_mut_bytes()).map(|()| Dispatch { size: DispatchSize::Direct(size), initiator })
+        resources.read(address, size.as_mut_bytes()).map(|()| size)
     };
-    let grid = match size {
-        DispatchSize::Direct(size) => Some(Grid::new(registers, initiator, size)),
+    let size = match size {
+        DispatchSize::Direct(size) => Size::Known(Grid::new(registers, initiator, size)),
         DispatchSize::Indirect(address)
-            if Grid::is_plain(registers, initiator) && resources.gpu_holds(address, 12) && address.is_aligned(4) =>
+            if tallies.iter().all(|it| it.first == 0) && resources.gpu_holds(address, 12) && address.is_aligned(4) =>
         {
-            None
+            Size::Written(address)
         }
-        DispatchSize::Indirect(address) => {
-            let direct = read_size(resources, address)?;
-            return self::dispatch(resources, programs, registers, &direct);
-        }
+        DispatchSize::Indirect(address) => Size::Known(Grid::new(registers, initiator, read_size(resources, address)?)),
     };
-    let groups =
-        grid.map_or(1, |grid| grid.groups.into_iter().fold(1_u64, |all, count| all.saturating_mul(count.into())));
-    if groups == 0 {
-        return Ok(());
-    }
-    Error::check_limit("the number of groups", groups, MAX_GROUPS)?;
-    let limits = resources.recorder.device.capabilities.limits.max_compute_work_group_count;
-    for (axis, grid) in (0..3).zip(grid.iter().cycle()) {
-        let end = u64::from(grid.first[axis]) + u64::from(grid.groups[axis]);
-        Error::check_limit("the number of groups along one axis", end, limits[axis].into())?;
-    }
+    let (groups, partial) = match size {
+        Size::Known(grid) if grid.groups.contains(&0) => return Ok(()),
+        Size::Known(grid) => (check(&resources.recorder, &grid)?, grid.thread_limit.is_some()),
+        Size::Written(_) => (0, tallies.iter().any(|it| it.divisor > 1 || it.shortfall > 0)),
+    };
 
-    let thread_limit = grid.and_then(|grid| grid.thread_limit);
-    let (entry, stage) = compute_stage(registers, initiator, thread_limit.is_some())?;
+    let (entry, stage) = compute_stage(registers, initiator, partial)?;
+    let stage = ComputeStage { limit_in_memory: partial && matches!(size, Size::Written(_)), ..stage };
     let user_data = registers.slice(COMPUTE_USER_DATA);
     let shader = programs.find(resources, entry, Stage::Compute(stage), user_data)?;
-    resources.begin(registers.address(TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI));
-    let (bound, indirect) = loop {
+    resources.begin_dispatch(registers.address(TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI));
+    let (bound, written) = loop {
         let bound = programs.bind(resources, shader, entry, user_data)?;
-        let indirect = match size {
-            DispatchSize::Indirect(address) if programs.module(bound.variant).lds_bytes_per_group > 0 => {
-                let direct = read_size(resources, address)?;
-                return self::dispatch(resources, programs, registers, &direct);
+        let written = match size {
+            // The memory that stands in for LDS depends on the size.
+            Size::Written(address) if programs.module(bound.variant).lds_bytes_per_group > 0 => {
+                let size = DispatchSize::Direct(read_size(resources, address)?);
+                return self::dispatch(resources, programs, registers, &Dispatch { size, initiator });
             }
-            DispatchSize::Indirect(address) => Some(resources.readable(address, 12)?),
-            DispatchSize::Direct(_) => None,
+            Size::Written(address) => resources.readable(address, 12)?,
+            Size::Known(_) => Slice::default(),
         };
         if resources.settled()? {
-            break (bound, indirect);
+            break (bound, written);
         }
     };
 
-    let globals = resources.globals().0;
-    let recorder = &mut resources.recorder;
-    let pipeline = programs.compute_pipeline(recorder, bound.variant)?;
-    let constants = PushConstants {
+    let pipeline = programs.compute_pipeline(&mut resources.recorder, bound.variant)?;
+    let module = programs.module(bound.variant);
+    let mut constants = PushConstants {
         table: bound.table,
-        globals,
-        lds: spilled_lds(recorder, programs.module(bound.variant), groups)?,
-        thread_limit: thread_limit.unwrap_or([u32::MAX; 3]),
+        globals: resources.globals().0,
+        lds: spilled_lds(&mut resources.recorder, module, groups)?,
         ..PushConstants::default()
     };
+    let groups = if let Size::Known(grid) = size {
+        constants.thread_limit = grid.thread_limit.unwrap_or([u32::MAX; 3]);
+        Groups::Counted { first: grid.first, count: grid.groups }
+    } else {
+        let grid = check_on_gpu(resources, tallies, written)?;
+        constants.launch = grid.at(offset_of!(grid::Grid, thread_limit) as u64).address.0;
+        Groups::Written(grid.at(offset_of!(grid::Grid, groups) as u64))
+    };
+    let independent = resources.joins_dispatches(module);
+    let recorder = &mut resources.recorder;
     recorder.push_buffers(&programs.pushed_buffers());
-    if let Some(size) = indirect {
-        recorder.dispatch_indirect(pipeline, &constants, size);
-    } else if let Some(grid) = grid {
-        recorder.dispatch(pipeline, &constants, grid.first, grid.groups);
-    }
+    recorder.dispatch_alongside(independent, pipeline, &constants, groups);
     recorder.stats.dispatches += 1;
     resources.end()
+}
+
+/// The number of groups, if it is within the limits.
+fn check(recorder: &Recorder, grid: &Grid) -> Result<u64> {
+    let groups = grid.groups.into_iter().fold(1_u64, |all, count| all.saturating_mul(count.into()));
+    Error::check_limit("the number of groups", groups, MAX_GROUPS)?;
+    for (axis, limit) in recorder.device.capabilities.limits.max_compute_work_group_count.into_iter().enumerate() {
+        let end = u64::from(grid.first[axis]) + u64::from(grid.groups[axis]);
+        Error::check_limit("the number of groups along one axis", end, limit.into())?;
+    }
+    Ok(groups)
+}
+
+/// Has the GPU do the same, and leave a [`grid::Grid`].
+fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice) -> Result<Slice> {
+    let Resources { recorder, helpers, .. } = resources;
+    let limits = recorder.device.capabilities.limits.max_compute_work_group_count;
+    let grid = recorder.scratch(size_of::<grid::Grid>() as u64)?;
+    let parameters = grid::Parameters {
+        size: size.address.0,
+        grid: grid.address.0,
+        refusals: recorder.refusals.address(Refusal::Dispatch),
+        axes: std::array::from_fn(|axis| {
+            let Tally { divisor, scale, shortfall, .. } = tallies[axis];
+            grid::Axis { divisor, scale, shortfall, max_groups: limits[axis] }
+        }),
+        max_groups: MAX_GROUPS,
+    };
+    helpers.run_row(recorder, Kernel::Grid, &parameters, 1).map(|()| grid)
 }
 
 /// The address of the device memory that stands in for the LDS of some groups, or 0 if they need none.

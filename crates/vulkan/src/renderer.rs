@@ -31,12 +31,8 @@ impl VulkanRenderer {
         let mut programs = Programs::default();
         programs.dump_folder.clone_from(&options.dump_shaders);
         let display = Display::new(&device, options)?;
-        Ok(Self {
-            resources: Resources::new(&device, space, options)?,
-            programs,
-            drawing: Drawing::new(options),
-            display,
-        })
+        let resources = Resources::new(&device, space, options)?;
+        Ok(Self { drawing: Drawing::new(&resources, options)?, resources, programs, display })
     }
 
     /// The name of the device.

@@ -10,6 +10,7 @@ pub(crate) struct Stats {
     /// Compute passes that stood for a graphics stage.
     pub group_passes: u64,
     pub render_passes: u64,
+    pub barriers: u64,
     pub submits: u64,
     /// Times that the command processor waited for the GPU because it needed a result.
     pub stalls: u64,
@@ -43,6 +44,7 @@ impl Stats {
             dispatches,
             group_passes,
             render_passes,
+            barriers,
             submits,
             stalls,
             shaders,

@@ -35,11 +35,13 @@ impl Groups {
         groups
     }
 
-    fn lanes(&self) -> u32 {
+    /// The lanes of a wave.
+    pub fn lanes(&self) -> u32 {
         if self.stage.wave == WaveSize::Wave32 { 32 } else { 64 }
     }
 
-    fn waves(&self) -> u32 {
+    /// The waves of a group.
+    pub fn waves(&self) -> u32 {
         self.launch.threads / self.lanes()
     }
 
@@ -53,7 +55,7 @@ impl Groups {
         let (lanes, waves) = (self.lanes(), self.waves());
         for wave in 0..waves {
             let [first, second] = threads.map(|count| count.saturating_sub(wave * lanes).min(lanes));
-            let scalars: Scalars = [s2, first | second << 8 | wave << 24 | waves << 28, s4];
+            let scalars: Scalars = [s2, first | second << 8 | wave << 24 | waves << 28, s4, 0, 0, 0];
             self.records.extend(scalars);
         }
         let start = self.records.len();
@@ -77,16 +79,17 @@ pub struct Primitive {
 pub struct PrimitiveLauncher {
     /// The groups so far.
     pub groups: Groups,
-    stages: Stages,
+    /// The stages that are on.
+    pub stages: Stages,
     corners: u32,
     /// The most primitives in a group.
-    capacity: u32,
+    pub capacity: u32,
     /// How often the geometry shader runs for a primitive, and how many of those runs share a group.
-    invocations: [u32; 2],
+    pub invocations: [u32; 2],
     /// The most vertices that one run of the geometry shader emits.
-    outputs: Option<u32>,
+    pub outputs: Option<u32>,
     /// What a vertex's number is multiplied by.
-    item_size: u32,
+    pub item_size: u32,
     waiting: Vec<Primitive>,
     ring_offset: u32,
 }
@@ -179,8 +182,10 @@ pub struct HullLauncher {
     pub capacity: u32,
     /// The control points that a patch has before and after the shader.
     pub points: [u32; 2],
-    buffer_bytes: u32,
-    max_groups: u32,
+    /// The size of a group's part of the off-chip ring.
+    pub buffer_bytes: u32,
+    /// How many groups the rings have room for.
+    pub max_groups: u32,
 }
 
 impl HullLauncher {

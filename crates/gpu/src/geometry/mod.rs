@@ -4,8 +4,10 @@
 
 mod assembly;
 mod launch;
+mod pattern;
 mod tessellator;
 
-pub use assembly::{Primitives, assemble};
+pub use assembly::Primitives;
 pub use launch::{Groups, HullLauncher, Primitive, PrimitiveLauncher};
+pub use pattern::{Assembly, Corner, Outline, Pattern};
 pub use tessellator::{tessellate, tessellated};

@@ -35,11 +35,18 @@ struct Pages {
     /// The first bytes of each page, and the latest if they differ.
     copies: BTreeMap<GuestAddr, (Vec<u8>, Option<Vec<u8>>)>,
     seen: HashSet<(GuestAddr, u64)>,
+    /// The global data share, until the first stretch takes it.
+    gds: Vec<u32>,
 }
 
 impl Snapshot {
     fn pages(&self) -> MutexGuard<'_, Pages> {
         self.pages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives it the global data share, as the frame finds it.
+    pub fn keep_gds(&self, bytes: &[u8]) {
+        self.pages().gds = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     }
 
     /// Says that the GPU is about to use a mapped range.
@@ -117,6 +124,13 @@ impl Stretch {
         self.words.extend(body);
     }
 
+    fn set_gds(&mut self, words: &[u32]) {
+        const TO_GDS: u32 = 3 << 8;
+        for (offset, part) in (0..).step_by(4096).zip(words.chunks(1024)) {
+            self.add(Opcode::WRITE_DATA, 0, &[&[TO_GDS, offset, 0], part].concat());
+        }
+    }
+
     fn set_state(&mut self, state: &State) {
         let spaces = [
             (Opcode::SET_SH_REG, Register::SHADER, 0..0x400),
@@ -158,6 +172,7 @@ impl Capture {
     pub fn enter(&mut self, state: &State) {
         if self.open.replace(state.id) != Some(state.id) {
             let mut stretch = Stretch { queue: state.id, writes: std::mem::take(&mut self.writes), words: Vec::new() };
+            stretch.set_gds(&std::mem::take(&mut self.snapshot.pages().gds));
             stretch.set_state(state);
             self.stretches.push(stretch);
         }

@@ -11,7 +11,7 @@ pub use blend::{Blend, BlendFactor, BlendFormula, BlendOperation, Blending};
 pub use depth_stencil::{DepthStencil, StencilFace, StencilOperation};
 pub use raster::{DepthBias, Fill, Raster, Topology};
 pub use stages::{
-    Grid, Stages, UserData, compute_stage, group_stage, pixel_stage, tessellator, user_data, vertex_stage,
+    Grid, Stages, Tally, UserData, compute_stage, group_stage, pixel_stage, tessellator, user_data, vertex_stage,
 };
 pub use targets::{ColorMode, ColorTarget, DepthFormat, DepthTarget, Plane, Targets};
 pub use viewport::{Rectangle, Viewport};

@@ -23,34 +23,47 @@ pub struct Grid {
     pub thread_limit: Option<[u32; 3]>,
 }
 
-impl Grid {
-    /// Whether a dispatch's size is a plain count of whole groups, so that the host's GPU can read it as it is.
-    pub fn is_plain(registers: &Registers, initiator: u32) -> bool {
-        let whole = Self::new(registers, initiator, [1; 3]);
-        whole == Self { first: [0; 3], groups: [1; 3], thread_limit: None } && !flag(initiator, 5)
-    }
+/// What a packet's size means along one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tally {
+    /// The id of the first group.
+    pub first: u32,
+    /// How much of the size one group covers.
+    pub divisor: u32,
+    /// How many threads one unit of the size stands for.
+    pub scale: u32,
+    /// How many threads the last group lacks.
+    pub shortfall: u32,
+}
 
+impl Tally {
+    /// Reads the registers.
+    pub fn read(registers: &Registers, initiator: u32) -> [Self; 3] {
+        std::array::from_fn(|axis| {
+            let threads = registers[COMPUTE_NUM_THREAD.at(axis)];
+            let (full, partial) = (field(threads, 0, 16).max(1), threads >> 16);
+            let first = if flag(initiator, 2) { 0 } else { registers[COMPUTE_START.at(axis)] };
+            let shortfall = if flag(initiator, 1) && partial != 0 { full.saturating_sub(partial) } else { 0 };
+            match flag(initiator, 5) {
+                true => Self { first, divisor: full, scale: 1, shortfall: 0 },
+                false => Self { first, divisor: 1, scale: full, shortfall },
+            }
+        })
+    }
+}
+
+impl Grid {
     /// The groups that a packet's size stands for.
     pub fn new(registers: &Registers, initiator: u32, size: [u32; 3]) -> Self {
-        let threads = registers.slice(COMPUTE_NUM_THREAD);
-        let mut grid = Self { first: [0; 3], groups: [0; 3], thread_limit: None };
-        let mut limit = [0; 3];
-        for axis in 0..3 {
-            let (full, partial) = (field(threads[axis], 0, 16).max(1), threads[axis] >> 16);
-            let end = if flag(initiator, 5) { size[axis].div_ceil(full) } else { size[axis] };
-            let whole = end.saturating_mul(full);
-            limit[axis] = match () {
-                () if flag(initiator, 5) => size[axis],
-                () if flag(initiator, 1) && partial != 0 => whole.saturating_sub(full.saturating_sub(partial)),
-                () => whole,
-            };
-            grid.first[axis] = if flag(initiator, 2) { 0 } else { registers[COMPUTE_START.at(axis)] };
-            grid.groups[axis] = end.saturating_sub(grid.first[axis]);
-            if limit[axis] != whole {
-                grid.thread_limit = Some(limit);
-            }
+        let (mut grid, mut limit, mut partial) =
+            (Self { first: [0; 3], groups: [0; 3], thread_limit: None }, [0; 3], false);
+        for (axis, tally) in Tally::read(registers, initiator).into_iter().enumerate() {
+            let end = size[axis].div_ceil(tally.divisor);
+            (grid.first[axis], grid.groups[axis]) = (tally.first, end.saturating_sub(tally.first));
+            limit[axis] = size[axis].saturating_mul(tally.scale).saturating_sub(tally.shortfall);
+            partial |= limit[axis] != end.saturating_mul(tally.divisor * tally.scale);
         }
-        Self { thread_limit: grid.thread_limit.and(Some(limit)), ..grid }
+        Self { thread_limit: partial.then_some(limit), ..grid }
     }
 }
 
@@ -69,7 +82,7 @@ pub fn compute_stage(
         tmpring_size: registers[COMPUTE_TMPRING_SIZE],
         threads,
         partial_groups,
-        role: Role::Compute,
+        ..ComputeStage::default()
     };
     Ok((registers.address(COMPUTE_PGM_LO, COMPUTE_PGM_HI), stage))
 }
@@ -150,8 +163,8 @@ pub fn group_stage(registers: &Registers, role: Role, threads: u32) -> (GuestAdd
         rsrc2: registers[resources + 1],
         tmpring_size: registers[SPI_TMPRING_SIZE],
         threads: [threads.next_multiple_of(if is_32 { 32 } else { 64 }), 1, 1],
-        partial_groups: false,
         role,
+        ..ComputeStage::default()
     };
     (registers.address(code, code + 1), stage)
 }

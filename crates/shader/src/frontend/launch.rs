@@ -7,7 +7,7 @@ use setebos_rdna2::micro::{Export, Register, Val};
 use super::entry::Set;
 use crate::ir::{Builder, Exit, Function, Input, Op, Type};
 use crate::layout::{LAUNCH_SCALARS, LAUNCH_VECTORS, Launch, PushConstants};
-use crate::{ComputeStage, Stage};
+use crate::{ComputeStage, IndirectUserData, Stage};
 
 /// The export target of a vertex's position.
 pub(crate) const POSITION: u8 = 12;
@@ -37,8 +37,12 @@ pub(super) fn registers<'m>(builder: &'m Builder, group: &ComputeStage, stage: &
     let record = address(builder) + start.widen() + size_of::<Launch>() as u64;
     let dword = |index: Val<'m>| builder.op(Op::Fetch, Type::B32, &[record + (index << 2).widen()]);
     let (scalars, vectors) = (LAUNCH_SCALARS as u32, LAUNCH_VECTORS as u32);
-    (0..scalars).for_each(|index| set(Register::scalar(2 + index), dword(wave * scalars + index)));
-    (2 + scalars..8).for_each(|number| set(Register::scalar(number), builder.word(0)));
+    let IndirectUserData { base_vertex, start_instance, draw_index } = group.indirect;
+    let patched = [base_vertex, start_instance, draw_index].map(|index| index.map(|index| 8 + u32::from(index & 31)));
+    for (index, number) in (0_u32..).zip([Some(2), Some(3), Some(4)].into_iter().chain(patched)) {
+        number.into_iter().for_each(|number| set(Register::scalar(number), dword(wave * scalars + index)));
+    }
+    (5..8).for_each(|number| set(Register::scalar(number), builder.word(0)));
     let thread = builder.input(Input::LocalIndex).umin(member(builder, offset_of!(Launch, input_lanes)) - 1);
     (0..vectors).for_each(|index| set(Register::vector(index), dword(thread * vectors + (waves * scalars + index))));
     builder.always()

@@ -10,6 +10,7 @@ use super::Target;
 use crate::ir::{Builder, Input, Op, Texture, TextureKind, Type};
 use crate::layout::{
     DESCRIPTOR_HASH_FACTOR, DESCRIPTOR_PROBES, DESCRIPTOR_SLOTS, DescriptorSlot, DescriptorTag, Globals, MISSES,
+    SLICE_SHIFT,
 };
 use crate::plan::{CLASS_UNNORMALIZED, Site};
 use crate::{Dimension, ImageClass, NumberType, Stage};
@@ -93,6 +94,13 @@ pub(super) fn access<'m>(
         dynamic: image.is_none() || sampled && sampler.is_none(),
     };
     fit_coordinates(&mut args, usage.dimension, texture.dimension);
+    let first_slice = args[arg::IMAGE] >> SLICE_SHIFT;
+    if class.dimension == Dimension::D3 || image.is_none() {
+        args[arg::IMAGE] = args[arg::IMAGE] & ((1_u32 << SLICE_SHIFT) - 1);
+    }
+    if class.dimension == Dimension::D3 && !sampled {
+        args[arg::COORDINATES + 2] = args[arg::COORDINATES + 2] + first_slice;
+    }
     if !fit_operation(target, &mut texture, &mut args) {
         return [zero; 4];
     }

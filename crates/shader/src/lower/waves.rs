@@ -73,7 +73,15 @@ fn launched<'m>(builder: &'m Builder, compute: &ComputeStage, fast: bool) -> Val
     let exists = if fast { builder.always() } else { index.ult(compute.thread_count()) };
     let axes = (0..3).zip(compute.local_id(index)).filter(|_| compute.partial_groups);
     axes.fold(exists, |inside, (axis, id)| {
-        let limit = push_constant(builder, offset_of!(PushConstants, thread_limit) + 4 * axis);
+        let limit = if compute.limit_in_memory {
+            builder.op(
+                Op::Fetch,
+                Type::B32,
+                &[push_constant(builder, offset_of!(PushConstants, launch)) + 4 * axis as u64],
+            )
+        } else {
+            push_constant(builder, offset_of!(PushConstants, thread_limit) + 4 * axis)
+        };
         inside & (builder.input(Input::GroupId(axis as u8)) * compute.threads[axis] + id).ult(limit)
     })
 }

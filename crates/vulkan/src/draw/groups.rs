@@ -1,28 +1,32 @@
 //! Draws with stages that run as whole groups, in compute passes: hull shaders, and primitive shaders that cannot be
-//! sliced down to one vertex. The CPU assembles their primitives.
+//! sliced down to one vertex. This has the CPU assemble their primitives, and `launcher` the GPU.
+
+use std::mem::offset_of;
 
 use ash::vk;
-use setebos_gpu::geometry::{Groups, HullLauncher, Primitive, PrimitiveLauncher, Primitives, tessellate, tessellated};
+use setebos_gpu::geometry::{
+    Assembly, Groups, HullLauncher, Primitive, PrimitiveLauncher, Primitives, tessellate, tessellated,
+};
 use setebos_gpu::registers::{GE_INDX_OFFSET, Registers, TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI, VGT_HOS_MAX_TESS_LEVEL};
 use setebos_gpu::state::{self, Stages, UserData};
 use setebos_gpu::{Draw, DrawArguments, Error};
-use setebos_shader::layout::{Launch, NULL_PRIMITIVE, PushConstants};
+use setebos_shader::layout::{Launch, NULL_PRIMITIVE, Patch, PushConstants};
 use setebos_shader::{IndirectUserData, Role, Stage};
-use zerocopy::IntoBytes;
+use zerocopy::{FromBytes, IntoBytes};
 
-use super::geometry::{read_arguments, read_indices, restart_index};
+use super::arguments::{self, MAX_ASSEMBLED, read_indices, restart_index};
+use super::geometry::Counts;
 use super::{Drawing, Vertices};
 use crate::Result;
-use crate::device::{Buffer, Location};
 use crate::dispatch::spilled_lds;
+use crate::helpers::launch::Commands;
+use crate::helpers::patches::NO_PATCH;
 use crate::programs::Programs;
-use crate::recorder::{Recorder, Slice};
+use crate::recorder::{self, Slice};
 use crate::resources::Resources;
 
-/// The most vertices, over all instances, that the CPU assembles for one packet.
-const MAX_VERTICES: u64 = 1 << 24;
 /// The groups of the primitive shader are drawn once they have this many threads, which bounds their exports.
-const THREADS_PER_PASS: u32 = 1 << 17;
+pub(super) const THREADS_PER_PASS: u32 = 1 << 17;
 
 /// One draw, with its arguments and indices read.
 struct Call {
@@ -39,12 +43,22 @@ pub(super) struct GroupDraw<'a> {
     pub registers: &'a Registers,
 }
 
-/// Stages a header and what follows it.
-pub(super) fn stage_with(recorder: &mut Recorder, header: &[u8], rest: &[u8]) -> Result<u64> {
-    let (slice, room) = recorder.allocate((header.len() + rest.len()) as u64, 0)?;
-    room[..header.len()].copy_from_slice(header);
-    room[header.len()..].copy_from_slice(rest);
-    Ok(slice.address.0)
+/// Where the records of a pass's groups are.
+#[derive(Clone, Copy)]
+pub(super) enum Records {
+    /// In the [`Groups`].
+    Listed,
+    /// After room for a [`Launch`], in the device's memory. Its [`Commands`] say how many of `room` there are.
+    Written { launch: Slice, commands: Slice, room: u32 },
+}
+
+/// Where the patches of a pass are.
+#[derive(Clone, Copy)]
+pub(super) enum PatchTable {
+    /// In the [`HullLauncher`].
+    Listed,
+    /// In the device's memory. The arguments of a draw say how many of `room` there are.
+    Written { patches: Slice, room: u32, arguments: Slice },
 }
 
 /// The greatest tessellation factor. A register that was never set limits nothing.
@@ -57,17 +71,22 @@ impl GroupDraw<'_> {
         let registers = self.registers;
         // This refuses the stages that cannot be drawn, before any has run.
         state::vertex_stage(registers, &self.drawing.state.raster)?;
+        let stages = Stages::read(registers);
+        // Groups that take turns need a dispatch each, so the CPU must know how many there are.
+        if !stages.ordered && self.drawing.assembler.suits(self.resources, draw) {
+            return self.launch_on_gpu(draw);
+        }
         let (calls, places) = match draw.arguments {
             DrawArguments::Direct { count, instances } => {
                 (vec![[count, instances, 0, registers[GE_INDX_OFFSET], 0]], IndirectUserData::default())
             }
             DrawArguments::Indirect(draws) => {
-                (read_arguments(self.resources, &draws, draw.indices.is_some())?, draws.user_data)
+                (arguments::read(self.resources, &draws, draw.indices.is_some())?, draws.user_data)
             }
         };
         let total = calls.iter().map(|call| u64::from(call[0]) * u64::from(call[1].max(1))).sum();
-        Error::check_limit("the number of vertices to assemble", total, MAX_VERTICES)?;
-        let role = if Stages::read(registers).tessellation { Role::Hull } else { Role::Primitive };
+        Error::check_limit("the number of vertices to assemble", total, MAX_ASSEMBLED)?;
+        let role = if stages.tessellation { Role::Hull } else { Role::Primitive };
         for (number, [count, instances, first, offset, first_instance]) in
             (0..).zip(calls).filter(|(_, call)| call[0] > 0)
         {
@@ -88,11 +107,15 @@ impl GroupDraw<'_> {
         Ok(())
     }
 
+    /// How the primitive shader wants a draw's vertices.
+    pub(super) fn assembly(&self) -> Assembly {
+        let (raster, neighbours) = (&self.drawing.state.raster, Stages::read(self.registers).geometry);
+        Assembly::Primitives { topology: raster.input, last: raster.last_provokes, neighbours }
+    }
+
     fn primitives(&mut self, call: &Call, user_data: &UserData) -> Result<()> {
-        let raster = &self.drawing.state.raster;
-        let mut list = Primitives::new(raster.input, raster.last_provokes, Stages::read(self.registers).geometry);
-        call.vertices.split(|&index| Some(index) == call.restart).for_each(|run| list.append(run));
-        let mut launcher = PrimitiveLauncher::new(self.registers, list.corners)?;
+        let list = Primitives::new(self.assembly(), &call.vertices, call.restart);
+        let mut launcher = PrimitiveLauncher::new(self.registers, self.assembly().pattern().corners)?;
         for instance in 0..call.instances {
             for (id, edges, indices) in list.iter() {
                 let mut primitive = Primitive { id, edges, ..Primitive::default() };
@@ -123,21 +146,41 @@ impl GroupDraw<'_> {
     /// Runs groups of the primitive shader, draws what they export, and forgets them.
     fn draw_groups(&mut self, groups: &mut Groups, user_data: &UserData) -> Result<()> {
         if groups.count() > 0 {
-            let (launch, exports) = self.run(groups, user_data)?;
-            let vertices = Vertices::Exported { launch, exports, primitives: groups.count() * launch.primitive_slots };
+            let counts = Counts::vertices(groups.count() * self.drawn_per_group(groups));
+            self.draw_exports(groups, Records::Listed, counts, user_data)?;
             groups.records.clear();
-            if exports != 0 && !self.drawing.state.raster.discard {
-                self.drawing.rasterize(self.resources, self.programs, self.registers, &vertices)?;
-            }
+        }
+        Ok(())
+    }
+
+    /// How many vertices the host draws for each group of the primitive shader.
+    pub(super) fn drawn_per_group(&self, groups: &Groups) -> u32 {
+        groups.launch.primitive_slots * self.drawing.state.raster.topology.fill().corners()
+    }
+
+    pub(super) fn draw_exports(
+        &mut self,
+        groups: &Groups,
+        records: Records,
+        counts: Counts,
+        user_data: &UserData,
+    ) -> Result<()> {
+        let (launch, exports) = self.run(groups, records, user_data)?;
+        if exports != 0 && !self.drawing.state.raster.discard {
+            self.drawing.rasterize(
+                self.resources,
+                self.programs,
+                self.registers,
+                &Vertices::Exported { launch, exports, counts },
+            )?;
         }
         Ok(())
     }
 
     fn patches(&mut self, call: &Call, user_data: &UserData) -> Result<()> {
         let mut hull = HullLauncher::new(self.registers)?;
-        let runs = call.vertices.split(|&index| Some(index) == call.restart);
-        let whole = runs.flat_map(|run| run.chunks_exact(hull.points[0] as usize)).flatten();
-        let vertices: Vec<u32> = whole.map(|index| index.wrapping_add(call.vertex_offset)).collect();
+        let patches = Primitives::new(Assembly::Patches(hull.points[0]), &call.vertices, call.restart);
+        let vertices: Vec<u32> = patches.indices().iter().map(|index| index.wrapping_add(call.vertex_offset)).collect();
         for instance in 0..call.instances {
             for (number, group) in (0..).zip(vertices.chunks((hull.capacity * hull.points[0]) as usize)) {
                 if hull.is_full() {
@@ -151,33 +194,60 @@ impl GroupDraw<'_> {
 
     /// Runs groups of the hull shader, draws their patches, and frees the rings.
     fn draw_patches(&mut self, hull: &mut HullLauncher, user_data: &UserData) -> Result<()> {
-        if hull.patches.is_empty() {
-            return Ok(());
+        if !hull.patches.is_empty() {
+            self.draw_hull_groups(hull, Records::Listed, PatchTable::Listed, user_data)?;
+            hull.clear();
         }
-        self.run(&hull.groups, user_data)?;
+        Ok(())
+    }
+
+    pub(super) fn draw_hull_groups(
+        &mut self,
+        hull: &HullLauncher,
+        records: Records,
+        table: PatchTable,
+        user_data: &UserData,
+    ) -> Result<()> {
+        self.run(&hull.groups, records, user_data)?;
         let features = &self.resources.recorder.device.capabilities.features;
         let on_host =
             [features.tessellation_shader, features.shader_tessellation_and_geometry_point_size] == [vk::TRUE; 2];
         let on_host = on_host && self.drawing.slices(self.registers);
-        if !(on_host
-            && self.drawing.rasterize(self.resources, self.programs, self.registers, &Vertices::Patches(hull))?)
+        if on_host
+            && self.drawing.rasterize(self.resources, self.programs, self.registers, &Vertices::Patches(hull, table))?
         {
-            self.tessellate(hull)?;
+            return Ok(());
         }
-        hull.clear();
-        Ok(())
+        let PatchTable::Written { patches, room, arguments } = table else {
+            return self.tessellate(hull, &hull.patches);
+        };
+        let download = self
+            .resources
+            .recorder
+            .download(&[(arguments, 16), (patches, u64::from(room) * size_of::<Patch>() as u64)])?;
+        let mut rows = download.bytes().chunks(16).filter_map(|row| <[u32; 4]>::read_from_bytes(row).ok());
+        let count = rows.next().map_or(0, |arguments| arguments[0] as usize);
+        let patches = rows.take(count).map(|[ring_offset, number_in_group, id, factor_offset]| Patch {
+            ring_offset,
+            number_in_group,
+            id,
+            factor_offset,
+        });
+        self.tessellate(hull, &patches.filter(|patch| patch.factor_offset != NO_PATCH).collect::<Vec<_>>())
     }
 
     /// Tessellates on the CPU, for a primitive shader that runs whole. This waits for the hull shader.
-    fn tessellate(&mut self, hull: &HullLauncher) -> Result<()> {
+    fn tessellate(&mut self, hull: &HullLauncher, patches: &[Patch]) -> Result<()> {
         let (tessellator, most) = (state::tessellator(self.registers)?, max_factor(self.registers));
-        let mut factors = vec![0_f32; hull.patches.len() * hull.factor_bytes as usize / 4];
+        let mut factors =
+            vec![0_f32; patches.last().map_or(0, |last| last.factor_offset + hull.factor_bytes) as usize / 4];
         self.resources.read(hull.factor_ring, factors.as_mut_bytes())?;
         factors.iter_mut().filter(|factor| **factor > most).for_each(|factor| *factor = most);
         let (corners, user_data) =
             (tessellated(tessellator).fill().corners(), state::user_data(self.registers, Role::Primitive));
         let mut launcher = PrimitiveLauncher::new(self.registers, corners)?;
-        for (patch, factors) in hull.patches.iter().zip(factors.chunks(hull.factor_bytes as usize / 4)) {
+        for patch in patches {
+            let factors = &factors[patch.factor_offset as usize / 4..][..hull.factor_bytes as usize / 4];
             for points in tessellate(tessellator, factors).chunks(corners as usize) {
                 let mut primitive = Primitive { id: patch.id, edges: 0b111, ..Primitive::default() };
                 for (vertex, [u, v]) in primitive.vertices.iter_mut().zip(points) {
@@ -191,7 +261,7 @@ impl GroupDraw<'_> {
     }
 
     /// Runs groups, and says where their exports are and which they are.
-    fn run(&mut self, groups: &Groups, user_data: &UserData) -> Result<(Launch, u64)> {
+    fn run(&mut self, groups: &Groups, records: Records, user_data: &UserData) -> Result<(Launch, u64)> {
         let Self { resources, programs, registers, drawing } = self;
         let shader = programs.find(resources, groups.entry, Stage::Compute(groups.stage.clone()), user_data)?;
         resources.begin(registers.address(TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI));
@@ -201,34 +271,43 @@ impl GroupDraw<'_> {
                 break bound;
             }
         };
-        let (globals, recorder, count) = (resources.globals().0, &mut resources.recorder, groups.count());
+        let count = if let Records::Written { room, .. } = records { room } else { groups.count() };
+        let (globals, recorder) = (resources.globals().0, &mut resources.recorder);
         let (pipeline, module) = (programs.compute_pipeline(recorder, bound.variant)?, programs.module(bound.variant));
         let (mut launch, exports) = (groups.launch, module.interface.exports);
-        let primitive_bytes = (4 * u64::from(count * launch.primitive_slots)).next_multiple_of(16);
-        let size = primitive_bytes + 16 * u64::from(count * launch.threads) * u64::from(exports.count_ones());
-        let buffer = match drawing.exports.take() {
-            Some(buffer) if buffer.size >= size => buffer,
-            small => {
-                recorder.retire(small);
-                Buffer::new(&recorder.device, size.max(1).next_multiple_of(1 << 20), Location::GpuOnly)?
-            }
-        };
-        let room = Slice::of(drawing.exports.insert(buffer));
-        (launch.primitives, launch.vertices) = (room.address.0, room.at(primitive_bytes).address.0);
+        let primitive_bytes = 4 * u64::from(count * launch.primitive_slots);
+        let vertex_bytes = 16 * u64::from(count * launch.threads) * u64::from(exports.count_ones());
+        let [primitives, vertices] = drawing.exports.divide(recorder, [primitive_bytes, vertex_bytes])?;
+        (launch.primitives, launch.vertices) = (primitives.address.0, vertices.address.0);
         if primitive_bytes > 0 {
-            recorder.fill(room, NULL_PRIMITIVE, primitive_bytes);
+            recorder.fill(primitives, NULL_PRIMITIVE, primitive_bytes);
         }
-        let constants = PushConstants {
+        let mut constants = PushConstants {
             table: bound.table,
             globals,
             lds: spilled_lds(recorder, module, count.into())?,
-            launch: stage_with(recorder, launch.as_bytes(), groups.records.as_bytes())?,
             ..PushConstants::default()
         };
-        // Groups that append in order, as stream output does, take turns.
-        let together = if module.uses_gds && Stages::read(registers).ordered { 1 } else { count };
-        for first in (0..count).step_by(together as usize) {
-            recorder.dispatch(pipeline, &constants, [first, 0, 0], [together, 1, 1]);
+        let staged = recorder.stage(&[launch.as_bytes(), groups.records.as_bytes()].concat())?;
+        if let Records::Written { launch, commands, .. } = records {
+            recorder.copy(launch, staged, size_of::<Launch>() as u64);
+            constants.launch = launch.address.0;
+            recorder.dispatch(
+                pipeline,
+                &constants,
+                recorder::Groups::Written(commands.at(offset_of!(Commands, dispatch) as u64)),
+            );
+        } else {
+            constants.launch = staged.address.0;
+            // Groups that append in order, as stream output does, take turns.
+            let together = if module.uses_gds && Stages::read(registers).ordered { 1 } else { count };
+            for first in (0..count).step_by(together as usize) {
+                recorder.dispatch(
+                    pipeline,
+                    &constants,
+                    recorder::Groups::Counted { first: [first, 0, 0], count: [together, 1, 1] },
+                );
+            }
         }
         recorder.stats.group_passes += 1;
         resources.end().map(|()| (launch, exports))

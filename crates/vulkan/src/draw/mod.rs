@@ -1,8 +1,11 @@
 //! Draws: from registers to a pipeline, dynamic state and a Vulkan draw.
 
+mod arguments;
+mod assembler;
 mod dynamic;
 mod geometry;
 mod groups;
+mod launcher;
 mod pipeline;
 mod targets;
 mod topology;
@@ -18,14 +21,16 @@ use setebos_shader::{Role, Stage, VertexStage};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
-use self::geometry::Geometry;
-use self::groups::{GroupDraw, max_factor, stage_with};
+use self::assembler::Assembler;
+use self::geometry::{Counts, Geometry};
+use self::groups::{GroupDraw, PatchTable, max_factor};
 use self::pipeline::{PipelineKey, Pipelines};
 use self::targets::BoundTargets;
-use crate::device::Buffer;
+
 use crate::helpers::fixup::Fixup;
 use crate::helpers::patches;
 use crate::programs::{BoundStage, Programs, ShaderId};
+use crate::recorder::Workspace;
 use crate::resources::Resources;
 use crate::{Options, Result};
 
@@ -53,12 +58,11 @@ enum Vertices<'a> {
     /// From the guest's draw.
     Drawn(&'a Draw),
     /// From the exports of a primitive shader that has run whole.
-    Exported { launch: Launch, exports: u64, primitives: u32 },
+    Exported { launch: Launch, exports: u64, counts: Counts },
     /// From the tessellator, for patches whose hull shader has run.
-    Patches(&'a HullLauncher),
+    Patches(&'a HullLauncher, PatchTable),
 }
 
-#[derive(Default)]
 pub(crate) struct Drawing {
     /// Registers that have changed since their state was read.
     unread: Dirty,
@@ -76,17 +80,35 @@ pub(crate) struct Drawing {
     barrier: bool,
     /// Whether a draw in the open pass has stored to memory, or sampled a target.
     hazards: bool,
-    indices: Vec<u32>,
+    assembler: Assembler,
+    /// Holds the launch of groups whose primitives the GPU has assembled.
+    records: Workspace,
     /// Holds the exports of a primitive shader that has run whole.
-    exports: Option<Buffer>,
+    exports: Workspace,
     /// A diagnostic switch: with it off, every primitive shader runs whole.
     slicing: bool,
 }
 
 impl Drawing {
-    pub fn new(options: &Options) -> Self {
-        let slicing = !options.without.iter().any(|name| name == "slicing");
-        Self { unread: Dirty::all(), unrecorded: Dirty::all(), slicing, ..Self::default() }
+    pub fn new(resources: &Resources, options: &Options) -> Result<Self> {
+        let (state, targets, shaders, pipelines, key, records, exports) = Default::default();
+        Ok(Self {
+            unread: Dirty::all(),
+            unrecorded: Dirty::all(),
+            state,
+            targets,
+            shaders,
+            pipelines,
+            key,
+            pipeline: vk::Pipeline::null(),
+            recorded: None,
+            barrier: false,
+            hazards: false,
+            assembler: Assembler::new(resources, options)?,
+            records,
+            exports,
+            slicing: !options.without.iter().any(|name| name == "slicing"),
+        })
     }
 
     /// Whether the primitive shader is sliced down to one vertex.
@@ -196,18 +218,28 @@ impl Drawing {
     ) -> Result<(Geometry, u64)> {
         let raster = &self.state.raster;
         Ok(match *vertices {
-            Vertices::Drawn(draw) => (Geometry::new(resources, registers, raster, draw, &mut self.indices)?, 0),
-            Vertices::Exported { launch, primitives, .. } => {
-                let geometry =
-                    Geometry::counted(topology::list(raster.topology), primitives * raster.topology.fill().corners());
+            Vertices::Drawn(draw) => (Geometry::new(resources, registers, raster, draw, &mut self.assembler)?, 0),
+            Vertices::Exported { launch, counts, .. } => {
+                let geometry = Geometry::without_indices(topology::list(raster.topology), counts);
                 (geometry, resources.recorder.stage(launch.as_bytes())?.address.0)
             }
-            Vertices::Patches(hull) => {
-                let count = hull.patches.len() as u32;
-                let factors = resources.readable(hull.factor_ring, (count * hull.factor_bytes).into())?.address.0;
-                let parameters = patches::Parameters { factors, max_factor: max_factor(registers), padding: 0 };
-                let address = stage_with(&mut resources.recorder, parameters.as_bytes(), hull.patches.as_bytes())?;
-                (Geometry::counted(vk::PrimitiveTopology::PATCH_LIST, count), address)
+            Vertices::Patches(hull, table) => {
+                let (patches, room, counts) = match table {
+                    PatchTable::Listed => {
+                        let count = hull.patches.len() as u32;
+                        (resources.recorder.stage(hull.patches.as_bytes())?, count, Counts::vertices(count))
+                    }
+                    PatchTable::Written { patches, room, arguments } => (patches, room, Counts::written(arguments)),
+                };
+                let factors = resources.readable(hull.factor_ring, (room * hull.factor_bytes).into())?.address.0;
+                let parameters = patches::Parameters {
+                    patches: patches.address.0,
+                    factors,
+                    max_factor: max_factor(registers),
+                    padding: 0,
+                };
+                let address = resources.recorder.stage(parameters.as_bytes())?.address.0;
+                (Geometry::without_indices(vk::PrimitiveTopology::PATCH_LIST, counts), address)
             }
         })
     }
@@ -296,7 +328,7 @@ impl Drawing {
             raster.symmetric_depth && !resources.recorder.device.capabilities.extensions.depth_clip_control;
         match vertices {
             Vertices::Drawn(Draw { arguments: DrawArguments::Indirect(draws), .. }) => stage.indirect = draws.user_data,
-            Vertices::Patches(_) => stage.tessellator = Some(state::tessellator(registers)?),
+            Vertices::Patches(..) => stage.tessellator = Some(state::tessellator(registers)?),
             _ => {}
         }
         let shader = match &shaders.vertex {

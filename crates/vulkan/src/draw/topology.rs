@@ -16,7 +16,7 @@ pub(super) fn native(topology: Topology) -> Option<(Vk, bool)> {
     })
 }
 
-/// The topology of what [`assemble`](setebos_gpu::geometry::assemble) gives.
+/// The topology of the same primitives as a plain list.
 pub(super) fn list(topology: Topology) -> Vk {
     match topology.fill() {
         Fill::Points => Vk::POINT_LIST,

@@ -28,6 +28,11 @@ impl Type {
     pub const F32: Self = Self(Scalar::Float, 1);
     pub const VEC4: Self = Self(Scalar::Float, 4);
 
+    /// The unsigned type that is as wide as a field.
+    pub fn of_field<S, F>(_: fn(&S) -> &F) -> Self {
+        Self(Scalar::Uint(8 * size_of::<F>() as u32), 1)
+    }
+
     /// An unsigned type of 1, 2, 4, 8 or 16 bytes.
     pub fn of_bytes(bytes: u32) -> Self {
         Self(Scalar::Uint(bytes.min(4) * 8), bytes.div_ceil(4))
@@ -50,7 +55,7 @@ pub(super) struct Value<'a> {
     pub ty: Type,
 }
 
-/// An input or output: a value of type `ty`, or arrays of them.
+/// An input, output or local: a value of type `ty`, or arrays of them.
 #[derive(Clone, Copy)]
 pub(super) struct Variable<'a> {
     shader: &'a Shader,
@@ -178,18 +183,52 @@ impl Shader {
 
     /// Writes `body` so that it runs only if `condition` holds.
     pub fn when(&self, condition: Value<'_>, body: impl FnOnce()) {
-        let [inside, after] = [(); 2].map(|()| self.builder.borrow_mut().id());
-        let label = |id: Word| {
-            let mut builder = self.builder.borrow_mut();
-            builder.select_block(None).and_then(|()| builder.begin_block(Some(id))).expect("a function is open");
-        };
+        let [inside, after] = self.labels();
         let control = Operand::SelectionControl(spirv::SelectionControl::NONE);
         self.statement(Op::SelectionMerge, vec![Operand::IdRef(after), control]);
         self.statement(Op::BranchConditional, [condition.id, inside, after].map(Operand::IdRef).into());
-        label(inside);
+        self.open(inside);
         body();
-        self.statement(Op::Branch, vec![Operand::IdRef(after)]);
-        label(after);
+        self.continue_at(after);
+    }
+
+    /// Writes `body` so that it runs for each number below `count`.
+    pub fn repeat<'a>(&'a self, count: Value<'a>, body: impl FnOnce(Value<'a>)) {
+        let ([header, test, inside, again, after], counter) = (self.labels(), self.local(self.uint(0)));
+        self.continue_at(header);
+        let control = Operand::LoopControl(spirv::LoopControl::NONE);
+        self.statement(Op::LoopMerge, vec![Operand::IdRef(after), Operand::IdRef(again), control]);
+        self.continue_at(test);
+        let number = counter.get();
+        self.statement(Op::BranchConditional, [number.below(count).id, inside, after].map(Operand::IdRef).into());
+        self.open(inside);
+        body(number);
+        self.continue_at(again);
+        counter.set(number + self.uint(1));
+        self.statement(Op::Branch, vec![Operand::IdRef(header)]);
+        self.open(after);
+    }
+
+    fn labels<const N: usize>(&self) -> [Word; N] {
+        [(); N].map(|()| self.builder.borrow_mut().id())
+    }
+
+    fn open(&self, label: Word) {
+        let mut builder = self.builder.borrow_mut();
+        builder.select_block(None).and_then(|()| builder.begin_block(Some(label))).expect("a function is open");
+    }
+
+    fn continue_at(&self, label: Word) {
+        self.statement(Op::Branch, vec![Operand::IdRef(label)]);
+        self.open(label);
+    }
+
+    /// A variable of the invocation's own.
+    pub fn local(&self, value: Value<'_>) -> Variable<'_> {
+        let (class, ty) = (StorageClass::Private, value.ty);
+        let variable = Variable { shader: self, id: self.global(class, self.type_id(ty)), class, ty };
+        variable.set(value);
+        variable
     }
 
     fn global(&self, class: StorageClass, pointee: Word) -> Word {
@@ -294,6 +333,14 @@ impl<'a> Variable<'a> {
         self
     }
 
+    pub fn get(self) -> Value<'a> {
+        self.load(&[])
+    }
+
+    pub fn set(self, value: Value<'_>) {
+        self.store(&[], value);
+    }
+
     pub fn load(self, indices: &[Value<'_>]) -> Value<'a> {
         self.shader.value(Op::Load, self.ty, vec![self.pointer(indices)])
     }
@@ -338,6 +385,30 @@ impl<'a> Value<'a> {
         self.shader.op(op, Type(Scalar::Bool, self.ty.1), &[self, other])
     }
 
+    pub fn min(self, other: Self) -> Self {
+        self.below(other).select(self, other)
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.below(other).select(other, self)
+    }
+
+    /// The difference of integers, or zero if `other` is greater.
+    pub fn less(self, other: Self) -> Self {
+        self - self.min(other)
+    }
+
+    /// The quotient of integers, rounded up.
+    pub fn div_ceil(self, other: Self) -> Self {
+        let (whole, one) = (self / other, self.shader.uint(1).to(self.ty.0));
+        whole + (self % other).min(one)
+    }
+
+    /// Whether an integer of 32 bits is not zero.
+    pub fn is_set(self) -> Self {
+        self.shader.uint(0).below(self)
+    }
+
     /// Whether the bits are the same.
     pub fn same(self, other: Self) -> Self {
         let operands = [self, other].map(|value| value.bits_as(Scalar::Uint(32)));
@@ -362,7 +433,27 @@ impl<'a> Value<'a> {
 
     /// Reads the field that lies `offset` bytes past this address.
     pub fn field(self, offset: usize, ty: Type) -> Self {
-        (self + self.shader.uint(offset as u32).wide()).read(ty)
+        self.at(offset).read(ty)
+    }
+
+    /// The address `offset` bytes past this one.
+    pub fn at(self, offset: usize) -> Self {
+        self + self.shader.uint(offset as u32).wide()
+    }
+
+    /// The address of an element of the array of `T` at this one.
+    pub fn element<T>(self, index: Self) -> Self {
+        self + index.wide() * self.shader.uint(size_of::<T>() as u32).wide()
+    }
+
+    /// Reads dwords from this address on.
+    pub fn words<const N: usize>(self) -> [Self; N] {
+        std::array::from_fn(|index| self.field(4 * index, Type::U32))
+    }
+
+    /// Writes dwords from this address on.
+    pub fn write_words(self, words: &[Self]) {
+        words.iter().enumerate().for_each(|(index, &word)| self.at(4 * index).write(word));
     }
 
     /// Writes at this address.
@@ -371,6 +462,21 @@ impl<'a> Value<'a> {
         self.shader.statement(Op::Store, vec![pointer, value.operand(), aligned, alignment]);
     }
 }
+
+impl ops::Not for Value<'_> {
+    type Output = Self;
+    fn not(self) -> Self {
+        self.shader.op(Op::LogicalNot, self.ty, &[self])
+    }
+}
+
+/// `member!(address, Structure.field)` reads a `u32` or `u64` of the structure at an address.
+macro_rules! member {
+    ($address:expr, $structure:ident.$field:ident) => {
+        $address.field(std::mem::offset_of!($structure, $field), Type::of_field(|it: &$structure| &it.$field))
+    };
+}
+pub(super) use member;
 
 macro_rules! operators {
     ($($operator:ident $method:ident: $integer:ident $(, $scalar:ident $other:ident)?;)*) => {$(
@@ -389,6 +495,7 @@ operators! {
     Sub sub: ISub, Float FSub;
     Mul mul: IMul, Float FMul;
     Div div: UDiv, Float FDiv;
+    Rem rem: UMod;
     BitAnd bitand: BitwiseAnd, Bool LogicalAnd;
     BitOr bitor: BitwiseOr, Bool LogicalOr;
     BitXor bitxor: BitwiseXor;

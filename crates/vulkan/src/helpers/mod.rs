@@ -1,7 +1,10 @@
 //! The renderer's own shaders. They are generated when first needed, so no compiler is.
 
+pub(crate) mod assembly;
 mod builder;
 pub(crate) mod fixup;
+pub(crate) mod grid;
+pub(crate) mod launch;
 pub(crate) mod metadata;
 pub(crate) mod patches;
 pub(crate) mod picture;
@@ -13,12 +16,13 @@ use std::collections::hash_map::Entry;
 use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_gpu::Encoding;
+use setebos_shader::Role;
 use setebos_shader::layout::PushConstants;
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::Result;
 use crate::device::Owned;
-use crate::recorder::Recorder;
+use crate::recorder::{Groups, Recorder};
 
 /// The width and height of every helper's groups.
 const GROUP: [u32; 2] = [16, 4];
@@ -31,6 +35,9 @@ pub(crate) enum Kernel {
     Picture(Encoding),
     JudgeMetadata,
     ExpandMetadata,
+    Assembly(assembly::Step),
+    Launch(Role),
+    Grid,
 }
 
 #[derive(Default)]
@@ -40,6 +47,17 @@ pub(crate) struct Helpers {
 }
 
 impl Helpers {
+    /// Runs a kernel that numbers its invocations down each column, over at least `count` of them.
+    pub fn run_row(
+        &mut self,
+        recorder: &mut Recorder,
+        kernel: Kernel,
+        parameters: &(impl IntoBytes + Immutable),
+        count: u32,
+    ) -> Result<()> {
+        self.run(recorder, kernel, parameters, [count.div_ceil(GROUP[1]), GROUP[1], 1])
+    }
+
     /// Runs a kernel over at least `size` invocations.
     pub fn run(
         &mut self,
@@ -57,17 +75,16 @@ impl Helpers {
                     Kernel::Picture(encoding) => picture::shader(encoding),
                     Kernel::JudgeMetadata => metadata::judge(),
                     Kernel::ExpandMetadata => metadata::expand(),
+                    Kernel::Assembly(step) => assembly::shader(step),
+                    Kernel::Launch(role) => launch::shader(role),
+                    Kernel::Grid => grid::shader(),
                 };
                 entry.insert(recorder.device.new_compute_pipeline(*recorder.heap.layout, &words, None)?)
             }
         };
         let constants = PushConstants { table: recorder.stage(parameters.as_bytes())?.address.0, ..Default::default() };
-        recorder.dispatch(
-            **pipeline,
-            &constants,
-            [0; 3],
-            [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]],
-        );
+        let count = [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]];
+        recorder.dispatch(**pipeline, &constants, Groups::Counted { first: [0; 3], count });
         Ok(())
     }
 }

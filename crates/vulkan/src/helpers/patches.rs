@@ -7,12 +7,17 @@ use setebos_shader::layout::{Patch, PushConstants};
 use setebos_shader::{Domain, Spacing, Tessellator};
 use zerocopy::{Immutable, IntoBytes};
 
-use super::builder::{Port, Shader, Type};
+use super::builder::{Port, Shader, Type, member};
 
-/// What [`PushConstants::launch`] points to. A [`Patch`] for each vertex of the draw follows it.
+/// The [`Patch::factor_offset`] of a place that holds no patch.
+pub(crate) const NO_PATCH: u32 = u32::MAX;
+
+/// What [`PushConstants::launch`] points to.
 #[derive(Clone, Copy, IntoBytes, Immutable)]
-#[repr(C, align(16))]
+#[repr(C)]
 pub(crate) struct Parameters {
+    /// A [`Patch`] for each vertex of the draw.
+    pub patches: u64,
     /// The ring of factors.
     pub factors: u64,
     pub max_factor: f32,
@@ -23,9 +28,9 @@ pub(crate) fn vertex_shader() -> Vec<u32> {
     let s = Shader::new(ExecutionModel::Vertex);
     let index = s.input(Port::BuiltIn(BuiltIn::VertexIndex), Type::U32, &[]).load(&[]);
     let patch =
-        s.pushed_address(offset_of!(PushConstants, launch)) + (index * s.uint(size_of::<Patch>() as u32)).wide();
+        member!(s.pushed_address(offset_of!(PushConstants, launch)), Parameters.patches).element::<Patch>(index);
     let ty = Type::of_bytes(size_of::<Patch>() as u32);
-    s.output(Port::Location(0), ty, &[]).store(&[], patch.field(size_of::<Parameters>(), ty));
+    s.output(Port::Location(0), ty, &[]).store(&[], patch.read(ty));
     s.finish()
 }
 
@@ -38,13 +43,14 @@ pub(crate) fn control_shader(Tessellator { domain, spacing, .. }: Tessellator) -
     s.output(Port::Location(0), ty, &[]).per_patch().store(&[], patch);
     let parameters = s.pushed_address(offset_of!(PushConstants, launch));
     let offset = patch.component(offset_of!(Patch, factor_offset) as u32 / 4);
-    let factors = parameters.field(offset_of!(Parameters, factors), Type::U64) + offset.wide();
+    let missing = offset.same(s.uint(NO_PATCH));
+    let factors = member!(parameters, Parameters.factors) + missing.select(s.uint(0), offset).wide();
     let most = parameters.field(offset_of!(Parameters, max_factor), Type::F32);
     let [outer, inner] = [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)]
         .map(|(levels, count)| s.output(Port::BuiltIn(levels), Type::F32, &[count]).per_patch());
     let [edges, axes] = domain.factors();
     for index in 0..edges + axes {
-        let mut factor = factors.field(4 * index as usize, Type::F32);
+        let mut factor = missing.select(s.float(0.0), factors.field(4 * index as usize, Type::F32));
         factor = most.below(factor).select(most, factor);
         if spacing == Spacing::PowerOfTwo && (domain, index) != (Domain::Isolines, 1) {
             let rounded = (factor.bits_as(Type::U32.0) + s.uint(0x7f_ffff)) & s.uint(0xff80_0000);

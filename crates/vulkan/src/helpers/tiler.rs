@@ -23,6 +23,40 @@ pub(crate) enum Conversion {
     Rotate,
     /// The guest has 10, 11 and 11 bits, and the host the same components in the opposite order.
     Reverse,
+    /// The guest has three elements for a texel, and the host four components.
+    Triples,
+    /// The host has red, green, blue and alpha, of which the guest has some, in another order.
+    Shuffle(Shuffle),
+}
+
+/// Where the components of an element go among four.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shuffle {
+    /// The size of a component.
+    pub bytes: u32,
+    /// How many the guest has.
+    pub count: u32,
+    /// The host's channel for each.
+    pub channels: [u8; 4],
+}
+
+impl Shuffle {
+    /// For each component, its offset in the guest's element and in the host's.
+    pub fn offsets(self) -> impl Iterator<Item = [u32; 2]> {
+        (0..self.count).zip(self.channels).map(move |(own, host)| [own * self.bytes, u32::from(host) * self.bytes])
+    }
+}
+
+impl Conversion {
+    /// The size of a texel or block in the host's image.
+    pub fn host_bytes(self, element_bytes: u32) -> u32 {
+        match self {
+            Self::None => element_bytes,
+            Self::Triples => 16,
+            Self::Shuffle(shuffle) => 4 * shuffle.bytes,
+            _ => 4,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +98,7 @@ pub(crate) fn terms(equation: &Equation) -> Vec<u32> {
 }
 
 pub(super) fn shader(Variant { unit, tile, conversion }: Variant) -> Vec<u32> {
-    let host_unit = if conversion == Conversion::None { unit } else { 4 };
+    let host_unit = if conversion == Conversion::Triples { 4 } else { conversion.host_bytes(unit) };
     let s = Shader::new(ExecutionModel::GLCompute);
     let id = s.grid(GROUP);
     let parameters = s.pushed_address(0);
@@ -95,7 +129,15 @@ pub(super) fn shader(Variant { unit, tile, conversion }: Variant) -> Vec<u32> {
     s.when(id[0].below(width) & id[1].below(height) & wanted, || {
         let tiled = long(offset_of!(Parameters, tiled)) + offset;
         let index = (id[2] * height + id[1]).wide() * width.wide() + id[0].wide();
+        let index = if conversion == Conversion::Triples { index + index / s.uint(3).wide() } else { index };
         let packed = long(offset_of!(Parameters, packed)) + index * s.uint(host_unit).wide();
+        if let Conversion::Shuffle(shuffle) = conversion {
+            return shuffle.offsets().for_each(|[own, host]| {
+                let (own, host) = (tiled.at(own as usize), packed.at(host as usize));
+                let (from, to) = if tile { (host, own) } else { (own, host) };
+                to.write(from.read(Type::of_bytes(shuffle.bytes)));
+            });
+        }
         let (from, to) = if tile { (packed, tiled) } else { (tiled, packed) };
         to.write(convert(&s, conversion, tile, from.read(Type::of_bytes(if tile { host_unit } else { unit }))));
     });
@@ -105,7 +147,7 @@ pub(super) fn shader(Variant { unit, tile, conversion }: Variant) -> Vec<u32> {
 fn convert<'a>(s: &'a Shader, conversion: Conversion, to_guest: bool, bits: Value<'a>) -> Value<'a> {
     let (most, width) = if conversion == Conversion::Depth16 { (0xffff, 16) } else { (0xff_ffff, 32) };
     match (conversion, to_guest) {
-        (Conversion::None, _) => bits,
+        (Conversion::None | Conversion::Triples | Conversion::Shuffle(_), _) => bits,
         (Conversion::Rotate, false) => bits >> s.uint(2) | bits << s.uint(30),
         (Conversion::Reverse, false) => {
             bits >> s.uint(21) | (bits & s.uint(0x7ff << 10)) << s.uint(1) | bits << s.uint(22)

@@ -21,11 +21,23 @@ pub(crate) unsafe fn full_barrier(device: &Device, commands: vk::CommandBuffer) 
     unsafe { device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().memory_barriers(&[barrier])) }
 }
 
+/// The groups of a dispatch.
+#[derive(Clone, Copy)]
+pub(crate) enum Groups {
+    Counted {
+        first: [u32; 3],
+        count: [u32; 3],
+    },
+    /// Three dwords count them.
+    Written(Slice),
+}
+
 impl Recorder {
     /// The command buffer, outside any pass and after a barrier.
     pub fn commands(&mut self) -> vk::CommandBuffer {
         self.end_pass();
-        self.used = true;
+        (self.used, self.only_dispatches) = (true, false);
+        self.stats.barriers += 1;
         // SAFETY: the current batch is always recording, and the pass has ended.
         unsafe { full_barrier(&self.device, self.batch.main) };
         self.batch.main
@@ -122,25 +134,44 @@ impl Recorder {
         }
     }
 
-    fn bind_compute(&mut self, pipeline: vk::Pipeline, constants: &PushConstants) -> vk::CommandBuffer {
-        let commands = self.commands();
-        // SAFETY: the pipeline outlives the batch.
-        unsafe { self.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline) };
-        self.push(constants);
-        commands
+    /// Dispatches, after everything before it.
+    pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
+        self.commands();
+        self.record_dispatch(pipeline, constants, size);
     }
 
-    pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, first: [u32; 3], groups: [u32; 3]) {
-        let commands = self.bind_compute(pipeline, constants);
-        // SAFETY: a pipeline is bound, and callers keep within the device's limits.
-        unsafe {
-            self.device.cmd_dispatch_base(commands, first[0], first[1], first[2], groups[0], groups[1], groups[2])
+    /// Whether nothing has been recorded since the last barrier but by [`Self::dispatch_alongside`].
+    pub fn has_only_dispatches(&self) -> bool {
+        self.only_dispatches
+    }
+
+    /// Dispatches with no barrier before it, if it is `independent` of those since the last one.
+    pub fn dispatch_alongside(
+        &mut self,
+        independent: bool,
+        pipeline: vk::Pipeline,
+        constants: &PushConstants,
+        size: Groups,
+    ) {
+        if !(independent && self.only_dispatches) {
+            self.commands();
         }
+        self.record_dispatch(pipeline, constants, size);
+        self.only_dispatches = true;
     }
 
-    pub fn dispatch_indirect(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Slice) {
-        let commands = self.bind_compute(pipeline, constants);
-        // SAFETY: a pipeline is bound, and the buffer outlives the batch.
-        unsafe { self.device.cmd_dispatch_indirect(commands, size.buffer, size.offset) }
+    fn record_dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
+        self.push(constants);
+        let commands = self.batch.main;
+        // SAFETY: no pass is open, the pipeline and the buffer outlive the batch, and callers keep within the limits.
+        unsafe {
+            self.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            match size {
+                Groups::Counted { first: [x, y, z], count } => {
+                    self.device.cmd_dispatch_base(commands, x, y, z, count[0], count[1], count[2])
+                }
+                Groups::Written(size) => self.device.cmd_dispatch_indirect(commands, size.buffer, size.offset),
+            }
+        }
     }
 }

@@ -1,14 +1,17 @@
 //! Records commands into batches, submits them, and keeps what they use alive until they finish.
 //!
-//! Every image is in the general layout, and a full barrier parts any two pieces of work outside a render pass. Each
-//! batch has a *prologue* that runs before it, so that most uploads need not interrupt a pass.
+//! Every image is in the general layout, and a full barrier parts any two pieces of work outside a render pass, but for
+//! dispatches that cannot affect each other. Each batch has a *prologue* that runs before it, so that most uploads need
+//! not interrupt a pass.
 
 mod commands;
 mod completion;
+mod feedback;
 mod heap;
 mod pass;
 mod queries;
 mod stream;
+mod workspace;
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -18,12 +21,15 @@ use ash::vk;
 use setebos_gpu::{Error, Task};
 use setebos_shader::DeviceAddress;
 
-pub(crate) use self::commands::full_barrier;
+pub(crate) use self::commands::{Groups, full_barrier};
 use self::completion::{Completion, Timeline};
+use self::feedback::Refusals;
+pub(crate) use self::feedback::{Refusal, SharedWords};
 pub(crate) use self::heap::{Heap, Slot};
 pub(crate) use self::pass::Attachments;
 use self::queries::Queries;
 use self::stream::Stream;
+pub(crate) use self::workspace::Workspace;
 use crate::Result;
 use crate::device::{Buffer, Context, Device, Location, Owned};
 use crate::stats::Stats;
@@ -69,6 +75,7 @@ pub(crate) struct Recorder {
     pub device: Arc<Device>,
     pub stats: Stats,
     pub heap: Heap,
+    pub refusals: Refusals,
     batch: Batch,
     in_flight: VecDeque<Batch>,
     spare: Vec<Batch>,
@@ -78,7 +85,9 @@ pub(crate) struct Recorder {
     work: u32,
     tasks: Vec<Task>,
     stream: Stream,
-    scratch: Option<Buffer>,
+    scratch: Workspace,
+    /// Whether nothing but the guest's dispatches has been recorded since the last barrier.
+    only_dispatches: bool,
     /// The open render pass.
     pass: Option<Attachments>,
     queries: Queries,
@@ -124,7 +133,9 @@ impl Recorder {
             work: 0,
             tasks: Vec::new(),
             stream: Stream::default(),
-            scratch: None,
+            scratch: Workspace::default(),
+            only_dispatches: false,
+            refusals: Refusals::new(device)?,
             pass: None,
             queries: Queries::new(device)?,
             completion: Completion::start(Arc::clone(&timeline))?,
@@ -158,14 +169,10 @@ impl Recorder {
 
     /// Device memory that holds its contents until the next call.
     pub fn scratch(&mut self, size: u64) -> Result<Slice> {
-        let buffer = match self.scratch.take() {
-            Some(buffer) if buffer.size >= size => buffer,
-            small => {
-                self.retire(small);
-                Buffer::new(&self.device, size.next_multiple_of(1 << 20).max(1 << 20), Location::GpuOnly)?
-            }
-        };
-        Ok(Slice::of(self.scratch.insert(buffer)))
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let regions = scratch.divide(self, [size]);
+        self.scratch = scratch;
+        regions.map(|[slice]| slice)
     }
 
     /// Device memory for this batch alone.
@@ -234,6 +241,7 @@ impl Recorder {
             self.timeline.wait(self.in_flight[0].serial)?;
         }
         let finished = self.timeline.finished()?;
+        self.refusals.report(&mut self.stats);
         while let Some(mut batch) = self.in_flight.pop_front_if(|batch| batch.serial <= finished) {
             self.stream.recycle(std::mem::take(&mut batch.chunks));
             batch.garbage.clear();

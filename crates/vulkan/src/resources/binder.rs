@@ -9,6 +9,7 @@ use setebos_shader::{Binder, BufferRequest, DeviceAddress, ImageBinding, ImageUs
 use zerocopy::IntoBytes;
 
 use super::buffers::SLACK;
+use super::hazards::Reads;
 use super::images::{ImageId, NULL_IMAGE, Selection};
 use super::{Resources, Span};
 use crate::Result;
@@ -31,12 +32,14 @@ pub(super) struct Uses {
     /// Whether small ranges must stay in place, because the work may write them by another way.
     in_place: bool,
     copies: Vec<Span>,
+    /// What it reads in place. Only a dispatch keeps these.
+    pub reads: Option<Reads>,
     pub writes: Vec<Span>,
     pub image_writes: Vec<(ImageId, Selection)>,
     /// Sampled images that have been targets.
     pub sampled_targets: Vec<ImageId>,
     /// Written ranges whose backing is in several pieces, and the one place that stands in for each.
-    scattered: Vec<(GuestAddr, u64, Slice)>,
+    pub scattered: Vec<(GuestAddr, u64, Slice)>,
     pub pointers: Vec<GuestAddr>,
     pub border_colors: GuestAddr,
     pub writes_pages: bool,
@@ -48,7 +51,14 @@ impl Resources {
     /// Starts to bind. Bind everything, ask [`Self::settled`], and if need be bind it all again.
     pub fn begin(&mut self, border_colors: GuestAddr) {
         (self.uses.attempts, self.uses.in_place, self.uses.border_colors) = (0, false, border_colors);
+        self.uses.reads = None;
         self.restart();
+    }
+
+    /// The same, for work that may run [alongside](Self::joins_dispatches) other dispatches.
+    pub fn begin_dispatch(&mut self, border_colors: GuestAddr) {
+        self.begin(border_colors);
+        self.uses.reads = Some(Reads::default());
     }
 
     fn restart(&mut self) {
@@ -60,6 +70,11 @@ impl Resources {
         uses.sampled_targets.clear();
         uses.scattered.clear();
         uses.pointers.clear();
+    }
+
+    /// Whether what has been bound so far is still good.
+    pub fn is_in_first_batch(&self) -> bool {
+        self.uses.serial == self.recorder.serial()
     }
 
     /// Prepares what a module reaches without a plan.
@@ -148,6 +163,8 @@ impl Resources {
         let slice = self.refresh(&span)?;
         if request.written {
             self.uses.writes.push(span);
+        } else if let Some(reads) = &mut self.uses.reads {
+            reads.buffers.push(span);
         }
         Ok((slice, size))
     }
@@ -159,10 +176,10 @@ impl Resources {
             return Ok((slice.at(address - start), size));
         }
         let slice = self.recorder.temporary(size + 2 * SLACK)?.at(address.0 % 16);
-        if self.uses.serial == self.recorder.serial() {
+        if self.is_in_first_batch() {
             for piece in self.translator.pieces(address, size)? {
                 let from = self.refresh(&piece.span)?;
-                if self.uses.serial == self.recorder.serial() {
+                if self.is_in_first_batch() {
                     self.recorder.copy(slice.at(piece.offset), from, piece.size());
                 }
             }

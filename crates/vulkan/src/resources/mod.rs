@@ -13,6 +13,7 @@
 
 mod binder;
 mod buffers;
+mod hazards;
 pub(crate) mod images;
 mod pages;
 mod pending;
@@ -25,11 +26,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use setebos_abi::PAGE_SIZE;
-use setebos_gpu::{Error, Snapshot};
+use setebos_gpu::{Error, Place, Snapshot};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
 use self::binder::Uses;
 use self::buffers::Buffers;
+use self::hazards::Running;
 use self::images::{ImageId, Images};
 use self::pages::Pages;
 use self::pending::PendingWrites;
@@ -78,6 +80,7 @@ pub(crate) struct Resources {
     samplers: Samplers,
     pages: Pages,
     uses: Uses,
+    running: Running,
 }
 
 fn whole_pages(span: &Span) -> Span {
@@ -104,6 +107,7 @@ impl Resources {
             samplers: Samplers::new(&mut recorder)?,
             pages: Pages::new(&mut recorder)?,
             uses: Uses::default(),
+            running: Running::default(),
             recorder,
         })
     }
@@ -238,6 +242,9 @@ impl Resources {
             // An image would be used without its address being looked up.
             self.drop_images_in(&(BackingAddr(0)..BackingAddr::END))?;
             self.recorder.finish()?;
+        }
+        if let Some(snapshot) = &snapshot {
+            snapshot.keep_gds(self.recorder.download(&[(self.pages.gds(), Place::GDS_BYTES)])?.bytes());
         }
         self.translator.snapshot = snapshot;
         Ok(())

@@ -138,22 +138,6 @@ fn a_compute_shader_clears_targets_through_their_metadata() {
 }
 
 #[test]
-fn formats_whose_bits_the_host_orders_otherwise_keep_them() {
-    let mut machine = Machine::new();
-    let mut stream = start(&mut machine);
-    // Opaque red as floats of 10, 11 and 11 bits, and then in 2, 10, 10 and 10 normalised bits.
-    for (top, info) in [(0, 7 << 2 | 7 << 8), (1, 8 << 2)] {
-        let corners = [[0, top], [64, top], [0, top + 1]].map(|corner| vertex(corner, 0.0, 0xff00_00ff));
-        stream
-            .set_all(SPI_SHADER_USER_DATA_GS.at(0), &machine.vertices(&corners))
-            .set(CB_COLOR_INFO.at(0), info)
-            .draw(17, 3);
-    }
-    machine.run(&stream);
-    assert_pixels(&machine, |_, y| [15 << 5, 3 | 0x3ff << 22, 0][y.min(2) as usize]);
-}
-
-#[test]
 fn a_pixel_shader_interpolates_by_itself() {
     let mut machine = Machine::new();
     let mut stream = start(&mut machine);

@@ -1,7 +1,9 @@
 //! Command streams through the command processor and the renderer, with the validation layer on.
 
+mod assembly;
 mod coherence;
 mod draws;
+mod formats;
 mod machine;
 mod queues;
 mod scene;

@@ -119,3 +119,22 @@ fn branches_and_wide_waits_compare_all_64_bits_and_timestamps_rise() {
     let [first_low, first_high, low, high] = machine.dwords(DATA + 32);
     assert!((0, 0) < (first_high, first_low) && (first_high, first_low) < (high, low));
 }
+
+#[test]
+fn only_dispatches_that_share_bytes_are_parted_by_a_barrier() {
+    let mut machine = Machine::new();
+    let add = machine.shader(&["buffer_load_dword v1, v0, s[0:3], 0 idxen; v_add_nc_u32 v1, 1, v1
+        buffer_store_dword v1, v0, s[4:7], 0 idxen"]);
+    let slot = |number: u64| crate::scene::buffer(DATA + number * 4096, 4, 1024);
+    let mut barriers = |pairs: &[[u64; 2]]| {
+        let (mut stream, before) = (machine.scene(), machine.count("barriers"));
+        pairs.iter().for_each(|&[from, to]| _ = stream.dispatch(add, [64, 1], &[&slot(from), &slot(to)]));
+        machine.run(&stream);
+        machine.count("barriers") - before
+    };
+    let side_by_side = [[0, 1], [0, 2], [0, 3], [0, 4]];
+    barriers(&side_by_side);
+    let (one, four) = (barriers(&[[0, 1]]), barriers(&side_by_side));
+    assert_eq!([four, barriers(&[[0, 1], [1, 2], [0, 3], [2, 4], [1, 2]])], [one, one + 3]);
+    assert_eq!([2, 3, 4].map(|number| machine.dwords(DATA + number * 4096)), [[2], [1], [3]]);
+}

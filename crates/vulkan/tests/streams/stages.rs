@@ -8,11 +8,12 @@ use crate::draws::{GREEN, RED, assert_pixels, inside, start};
 use crate::machine::{DATA, Machine, halves};
 use crate::scene::{EXPORT, FETCH, NGG, PASS_THROUGH, PROLOGUE, buffer, vertex};
 
-/// With primitive shaders sliced where they can be, and always whole.
-fn both_paths() -> impl Iterator<Item = Machine> {
-    [vec![], vec!["slicing".to_owned()]]
-        .into_iter()
-        .map(|without| Machine::with(Options { without, ..Options::default() }))
+/// With primitive shaders sliced where they can be, and always whole; assembled by the CPU, and by the GPU.
+fn all_paths() -> impl Iterator<Item = Machine> {
+    let machine = |names: &str| {
+        Machine::with(Options { without: names.split_whitespace().map(str::to_owned).collect(), ..Options::default() })
+    };
+    ["", "slicing", "cpu_assembly", "slicing cpu_assembly"].into_iter().map(machine)
 }
 
 #[test]
@@ -39,7 +40,7 @@ fn a_geometry_shader_makes_a_square_of_each_point() {
 
 #[test]
 fn patches_pass_through_the_rings_to_either_tessellator() {
-    for mut machine in both_paths() {
+    for mut machine in all_paths() {
         let (mut stream, factors, ring) = (start(&mut machine), DATA + (2 << 20), DATA + (3 << 20));
         // A patch has one control point. Its depth is all six of its factors.
         let hull = "v_mbcnt_lo_u32_b32 v6, -1, 0; s_and_b32 s0, s3, 0xff; v_cmpx_gt_u32 s0, v6; v_mov_b32 v5, v2";

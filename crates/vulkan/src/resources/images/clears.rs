@@ -46,15 +46,16 @@ impl Resources {
             if layers.is_empty() {
                 continue;
             }
-            let format = matches!(clear, Clear::Color(_)).then(|| bits_format(element_bytes));
+            let format = matches!(clear, Clear::Color(_))
+                .then(|| bits_format(storage.conversion(vk::Format::UNDEFINED, 1).host_bytes(element_bytes)));
             let Attachment { view, size: [width, height, layers], .. } = self.attachment(id, format, level, layers)?;
             let mut pass =
                 Attachments { area: vk::Extent2D { width, height }.into(), layers, ..Attachments::default() };
             let value = match clear {
                 Clear::Color(bits) => {
                     (pass.colors[0], pass.color_count) = (view, 1);
-                    let bits = bits & u128::MAX >> (128 - 8 * element_bytes);
-                    let uint32 = [0, 32, 64, 96].map(|low| storage.host_bits((bits >> low) as u32));
+                    let bits = storage.host_bits(bits & u128::MAX >> (128 - 8 * element_bytes));
+                    let uint32 = [0, 32, 64, 96].map(|low| (bits >> low) as u32);
                     vk::ClearValue { color: vk::ClearColorValue { uint32 } }
                 }
                 Clear::Depth(depth) => {

@@ -4,12 +4,12 @@
 
 use ash::vk::Format as Vk;
 use setebos_gpu::Error;
-use setebos_gpu::state::DepthFormat;
+use setebos_gpu::state::{ColorTarget, DepthFormat};
 use setebos_shader::Packing;
 use setebos_tiling::{Components, Format, NumberType};
 
 use crate::Result;
-use crate::helpers::tiler::Conversion;
+use crate::helpers::tiler::{Conversion, Shuffle};
 
 /// What kind of host image holds a surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +19,10 @@ pub(crate) enum Storage {
     Rotated,
     /// Colour whose components are reversed, since Vulkan has no format with its 10-bit float lowest.
     Reversed,
+    /// Colour of 96 bits, with a fourth component that nothing reads.
+    Triples,
+    /// A target whose alpha is moved to where Vulkan blends it.
+    Shuffled(Shuffle),
     Compressed(Components),
     /// Depth, stencil or both. With no depth, the format is of no account.
     Depth(DepthFormat),
@@ -29,10 +33,27 @@ impl Storage {
         match format.components {
             Components::P10_10_10_2 => Self::Rotated,
             Components::P11_11_10 => Self::Reversed,
+            Components::X32x3 => Self::Triples,
             Components::P8_24 => Self::Depth(DepthFormat::Unorm24),
             compressed if compressed.block_side() > 1 => Self::Compressed(compressed),
             _ => Self::Color,
         }
+    }
+
+    /// How a target is held, and the format of its view.
+    pub fn of_target(target: &ColorTarget, has_4444: bool) -> Result<(Self, HostFormat)> {
+        use Components::*;
+        let (Format { components, number }, channels) = (target.format, target.channels);
+        let (count, blends) = (components.count(), !matches!(number, NumberType::Uint | NumberType::Sint));
+        let misplaced = channels[..count.min(3) as usize].contains(&3);
+        let whole = match components {
+            X8x2 | X8x4 if misplaced && blends => X8x4,
+            X16x2 | X16x4 if misplaced && blends => X16x4,
+            X32x2 | X32x4 if misplaced && blends => X32x4,
+            _ => return Ok((Self::of(target.format), HostFormat::new(target.format, channels[3] == 3 && has_4444)?)),
+        };
+        let shuffle = Shuffle { bytes: components.bytes() / count, count, channels };
+        Ok((Self::Shuffled(shuffle), HostFormat { channels, ..HostFormat::new(Format::new(whole, number), false)? }))
     }
 
     /// The depth format whose image can be sampled as `format`.
@@ -52,7 +73,7 @@ impl Storage {
             Self::Depth(DepthFormat::Unorm16) => Vk::D16_UNORM,
             Self::Depth(_) => Vk::D32_SFLOAT,
             Self::Compressed(components) => HostFormat::new(Format::new(components, NumberType::Unorm), false)?.format,
-            Self::Color | Self::Rotated | Self::Reversed => {
+            _ => {
                 let formats = [
                     Vk::R8_UNORM,
                     Vk::R8G8_UNORM,
@@ -60,17 +81,22 @@ impl Storage {
                     Vk::R16G16B16A16_SFLOAT,
                     Vk::R32G32B32A32_SFLOAT,
                 ];
-                formats[element_bytes.ilog2() as usize]
+                formats[self.conversion(Vk::UNDEFINED, 1).host_bytes(element_bytes).ilog2() as usize]
             }
         })
     }
 
-    /// A dword of the guest's colour, as the image holds it.
-    pub fn host_bits(self, bits: u32) -> u32 {
+    /// An element of the guest's colour, as the image holds it.
+    pub fn host_bits(self, element: u128) -> u128 {
+        let bits = element as u32;
         match self {
-            Self::Rotated => bits.rotate_right(2),
-            Self::Reversed => bits >> 21 | (bits & 0x7ff << 10) << 1 | bits << 22,
-            _ => bits,
+            Self::Rotated => bits.rotate_right(2).into(),
+            Self::Reversed => (bits >> 21 | (bits & 0x7ff << 10) << 1 | bits << 22).into(),
+            Self::Shuffled(shuffle) => {
+                let mask = (1 << (8 * shuffle.bytes)) - 1;
+                shuffle.offsets().map(|[own, host]| (element >> (8 * own) & mask) << (8 * host)).sum()
+            }
+            _ => element,
         }
     }
 
@@ -94,6 +120,8 @@ impl Storage {
             }
             Self::Rotated => Conversion::Rotate,
             Self::Reversed => Conversion::Reverse,
+            Self::Triples => Conversion::Triples,
+            Self::Shuffled(shuffle) => Conversion::Shuffle(shuffle),
             Self::Depth(DepthFormat::Unorm24) => Conversion::Depth24,
             Self::Depth(DepthFormat::Unorm16) if base != Vk::D16_UNORM => Conversion::Depth16,
             _ => Conversion::None,
@@ -154,7 +182,7 @@ impl HostFormat {
             X16x4 => (halves(Vk::R16G16B16A16_UNORM), SAME),
             X32 => (words(Vk::R32_UINT), SAME),
             X32x2 => (words(Vk::R32G32_UINT), SAME),
-            X32x4 => (words(Vk::R32G32B32A32_UINT), SAME),
+            X32x3 | X32x4 => (words(Vk::R32G32B32A32_UINT), SAME),
             P4_4 => (among(Vk::R4G4_UNORM_PACK8, &[Unorm]), [1, 0, 2, 3]),
             P5_6_5 => (among(Vk::R5G6B5_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
             P1_5_5_5 => (among(Vk::A1R5G5B5_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
@@ -173,7 +201,7 @@ impl HostFormat {
             Bc5 => (among(Vk::BC5_UNORM_BLOCK, &[Unorm, Snorm]), SAME),
             Bc6 => (among(Vk::BC6H_UFLOAT_BLOCK, &[Unorm, Snorm]), SAME),
             Bc7 => (among(Vk::BC7_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
-            X32x3 | P8_24 | P24_8 | P24_8_32 => (None, SAME),
+            P8_24 | P24_8 | P24_8_32 => (None, SAME),
         };
         let number = match format.number {
             Uint => setebos_shader::NumberType::Uint,

@@ -52,6 +52,14 @@ pub(crate) struct Selection {
     layers: Range<u32>,
 }
 
+impl Selection {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.plane == other.plane
+            && !intersection(&self.levels, &other.levels).is_empty()
+            && !intersection(&self.layers, &other.layers).is_empty()
+    }
+}
+
 /// The least that is loaded or claimed at once: a level, or the whole mip tail, of some slabs.
 #[derive(Clone, Debug)]
 struct Part {

@@ -26,9 +26,8 @@ pub(crate) struct Attachment {
 
 impl Resources {
     pub fn color_attachment(&mut self, target: &ColorTarget) -> Result<(Attachment, HostFormat)> {
-        let alpha_last = target.channels[3] == 3 && self.recorder.device.capabilities.extensions._4444_formats;
-        let (host, surface) = (HostFormat::new(target.format, alpha_last)?, &target.plane.surface);
-        let (storage, texels) = (Storage::of(target.format), [surface.width, surface.height]);
+        let (storage, host) = Storage::of_target(target, self.recorder.device.capabilities.extensions._4444_formats)?;
+        let texels = [target.plane.surface.width, target.plane.surface.height];
         let id = self.find_image(&Description::new([Some(target.plane), None], storage, texels, target.level))?;
         let attachment = self.attachment(id, Some(host.format), target.level, target.layers.clone())?;
         let selection =

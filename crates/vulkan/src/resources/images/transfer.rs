@@ -27,7 +27,7 @@ struct Rows {
     level: u32,
     layers: Range<u32>,
     sample: u32,
-    /// In elements.
+    /// In texels, or compressed blocks.
     size: [u32; 2],
     conversion: Conversion,
     /// The size of an element in the host's image.
@@ -54,7 +54,7 @@ impl CachedImage {
         } else {
             Conversion::None
         };
-        let host_bytes = if conversion == Conversion::None { layout.surface().element_bytes } else { 4 };
+        let host_bytes = conversion.host_bytes(layout.surface().element_bytes);
         let all = part.levels.clone().flat_map(|level| {
             let ([width, height, depth], deep) = (self.extent(level), layout.block_shape()[2]);
             let (layers, size) = (
@@ -196,7 +196,7 @@ impl Resources {
             }
         };
         let element_bits = surface.element_bytes.ilog2();
-        let row_bytes = rows.size[0] << element_bits;
+        let row_bytes = (rows.size[0] * if rows.conversion == Conversion::Triples { 3 } else { 1 }) << element_bits;
         // The largest run that is whole on both sides, and that the ends of the range do not cut.
         let run = 1 << (equation.run_bits(element_bits) + element_bits);
         let sizes =

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use setebos_gpu::descriptor::ImageDescriptor;
 use setebos_gpu::state::Plane;
 use setebos_gpu::{Error, ScanOut};
+use setebos_shader::layout::SLICE_SHIFT;
 use setebos_shader::{Dimension, ImageBinding, ImageClass, ImageUse, NumberType};
 use setebos_tiling::{self as tiling, Components, Format};
 
@@ -40,6 +41,7 @@ pub(super) struct ViewKey {
     aspect: vk::ImageAspectFlags,
     levels: Range<u32>,
     layers: Range<u32>,
+
     /// `DST_SEL` values that name the host's channels.
     swizzle: [u8; 4],
     usage: ViewUse,
@@ -190,6 +192,10 @@ impl Resources {
             && descriptor.metadata().is_none()
         {
             image.used = self.recorder.serial();
+            self.uses
+                .reads
+                .iter_mut()
+                .for_each(|reads| reads.images.push((resolved.image, resolved.selection.clone())));
             self.uses.sampled_targets.extend(image.has_been_target.then_some(resolved.image));
             return Ok(resolved.binding);
         }
@@ -217,6 +223,7 @@ impl Resources {
         let image = self.images.get(id);
         resolved.version = Some(image.version);
         self.uses.sampled_targets.extend(image.has_been_target.then_some(id));
+        self.uses.reads.iter_mut().for_each(|reads| reads.images.push((id, resolved.selection.clone())));
         self.uses.image_writes.extend(usage.written.then(|| (id, resolved.selection.clone())));
         if self.images.views.descriptors.len() >= MAX_DESCRIPTORS {
             self.images.views.forget_descriptors();
@@ -267,9 +274,7 @@ impl Resources {
         {
             return Err(Error::Unsupported("a store to an image of this kind"));
         }
-        if descriptor.first_slice() != 0 {
-            self.warn("a view of some of a volume's slices starts at the first");
-        }
+
         let (image, packing) = (&self.images.all[&id], super::format::packing(format).filter(|_| usage.storage));
         let (host, components) = match aspect {
             _ if usage.wide && self.recorder.device.capabilities.shader.int64_image_atomics => {
@@ -301,7 +306,7 @@ impl Resources {
             usage: view_use,
         };
         let binding = ImageBinding {
-            index: self.view(id, key)?.1,
+            index: self.view(id, key)?.1 | descriptor.first_slice() << SLICE_SHIFT,
             class: ImageClass { dimension, number: host.number, swizzle, packing },
         };
         Ok(Resolved { image: id, selection: Selection { plane, levels, layers }, binding, version: None })

@@ -1,0 +1,100 @@
+//! The indices and indirect arguments of a draw, in guest memory.
+
+use setebos_abi::GuestAddr;
+use setebos_gpu::registers::{GE_MULTI_PRIM_IB_RESET_EN, Registers, VGT_MULTI_PRIM_IB_RESET_INDX};
+use setebos_gpu::{Error, IndexBuffer, IndirectDraws, flag};
+use zerocopy::IntoBytes;
+
+use crate::Result;
+use crate::recorder::Slice;
+use crate::resources::Resources;
+
+/// More vertices than this, over all instances, would keep any GPU busy until it is reset.
+pub(super) const MAX_VERTICES: u64 = 1 << 30;
+/// The most vertices that are assembled for one packet.
+pub(super) const MAX_ASSEMBLED: u64 = 1 << 24;
+/// The most draws in one indirect packet.
+const MAX_DRAWS: u64 = 1 << 20;
+
+/// Arguments in the device's memory.
+#[derive(Clone, Copy)]
+pub(super) struct Indirect {
+    pub arguments: Slice,
+    pub draws: u32,
+    pub stride: u32,
+    pub count: Option<Slice>,
+}
+
+/// The stride of some draws' arguments, and the size of them all.
+fn extent(draws: &IndirectDraws, indexed: bool) -> (u32, u64) {
+    let size = if indexed { 20 } else { 16 };
+    let stride = if draws.count > 1 { draws.stride } else { size };
+    (stride, u64::from(draws.count.saturating_sub(1)) * u64::from(stride) + u64::from(size))
+}
+
+/// Whether reading the arguments would wait for the GPU.
+pub(super) fn on_gpu(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> bool {
+    resources.gpu_holds(draws.address, extent(draws, indexed).1)
+        || draws.count_address.is_some_and(|it| resources.gpu_holds(it, 4))
+}
+
+impl Indirect {
+    pub fn new(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> Result<Self> {
+        Error::check_limit("the number of draws", draws.count.into(), MAX_DRAWS)?;
+        let (stride, bytes) = extent(draws, indexed);
+        if stride < 16 + 4 * u32::from(indexed) || !GuestAddr(draws.address.0 | u64::from(stride)).is_aligned(4) {
+            return Err(Error::Malformed("the arguments of indirect draws overlap or are not aligned"));
+        }
+        // What the CPU holds can be checked for absurd sizes at no cost to the GPU.
+        if !on_gpu(resources, draws, indexed) {
+            read(resources, draws, indexed)?;
+        }
+        let arguments = resources.readable(draws.address, bytes)?;
+        let count = draws.count_address.map(|address| resources.readable(address, 4)).transpose()?;
+        Ok(Self { arguments, draws: draws.count, stride, count })
+    }
+}
+
+/// Reads `count` of a draw's indices from `first`, or counts from 0 if it has none.
+pub(super) fn read_indices(
+    resources: &mut Resources,
+    indices: Option<IndexBuffer>,
+    first: u32,
+    count: u32,
+) -> Result<Vec<u32>> {
+    Error::check_limit("the number of vertices to assemble", count.into(), MAX_ASSEMBLED)?;
+    let Some(IndexBuffer { address, length, index_bytes }) = indices else { return Ok((0..count).collect()) };
+    let mut bytes = vec![0; (count * index_bytes) as usize];
+    let present = (length.saturating_sub(first).min(count) * index_bytes) as usize;
+    resources.read(address + u64::from(first) * u64::from(index_bytes), &mut bytes[..present])?;
+    let value = |index: &[u8]| index.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+    Ok(bytes.chunks(index_bytes as usize).map(value).collect())
+}
+
+/// Reads the arguments of indirect draws, in the order of an indexed one's.
+pub(super) fn read(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> Result<Vec<[u32; 5]>> {
+    let mut limit = u32::MAX;
+    draws.count_address.map_or(Ok(()), |address| resources.read(address, limit.as_mut_bytes()))?;
+    Error::check_limit("the number of draws", draws.count.min(limit).into(), MAX_DRAWS)?;
+    let read = |number: u32| {
+        let (mut words, address) = ([0_u32; 5], draws.address + u64::from(number) * u64::from(draws.stride));
+        resources.read(address, words[..if indexed { 5 } else { 4 }].as_mut_bytes())?;
+        Error::check_limit("the number of vertices", u64::from(words[0]) * u64::from(words[1]), MAX_VERTICES)?;
+        Ok(if indexed { words } else { [words[0], words[1], 0, words[2], words[3]] })
+    };
+    (0..draws.count.min(limit)).map(read).collect()
+}
+
+pub(super) fn all_ones(indices: Option<IndexBuffer>) -> u32 {
+    indices.map_or(0, |indices| u32::MAX >> (32 - 8 * indices.index_bytes))
+}
+
+/// The index that ends a run of vertices, if one does.
+#[inline]
+pub(super) fn restart_index(registers: &Registers, indices: Option<IndexBuffer>) -> Option<u32> {
+    let reset = registers[GE_MULTI_PRIM_IB_RESET_EN];
+    let compared = if flag(reset, 1) { u32::MAX } else { all_ones(indices) };
+    (flag(reset, 0) && indices.is_some())
+        .then(|| registers[VGT_MULTI_PRIM_IB_RESET_INDX] & compared)
+        .filter(|&index| index <= all_ones(indices))
+}
