@@ -10,6 +10,7 @@ mod build;
 mod compile;
 mod demo;
 pub mod ports;
+pub mod scenes;
 mod shader;
 pub mod tool;
 

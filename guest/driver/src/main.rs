@@ -60,6 +60,9 @@ struct BuildArgs {
     /// Embed a source's pixel_main, with its AGC header, as NAME_pixel
     #[arg(long = "pixel", value_name = "NAME.c")]
     pixel_shaders: Vec<PathBuf>,
+    /// Embed a source's compute_main, with its AGC header, as NAME_compute
+    #[arg(long = "compute", value_name = "NAME.c")]
+    compute_shaders: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
@@ -81,12 +84,14 @@ fn build(args: BuildArgs) -> Result<PathBuf> {
             _ => build.source(input),
         };
     }
-    for (stage, suffix, sources) in
-        [(ShaderStage::Vertex, "vertex", args.vertex_shaders), (ShaderStage::Pixel, "pixel", args.pixel_shaders)]
-    {
+    for (stage, sources) in [
+        (ShaderStage::Vertex, args.vertex_shaders),
+        (ShaderStage::Pixel, args.pixel_shaders),
+        (ShaderStage::Compute, args.compute_shaders),
+    ] {
         for source in sources {
             build = build.shader(
-                &format!("{}_{suffix}", source.file_stem().unwrap_or_default().display()),
+                &format!("{}_{}", source.file_stem().unwrap_or_default().display(), stage.name()),
                 stage,
                 &source,
             )?;

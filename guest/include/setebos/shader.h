@@ -1,6 +1,6 @@
 /* Shaders in C, compiled for gfx1013 by the build driver.
  *
- * A file defines vertex_main, pixel_main or both. Everything is inlined, and nothing may need a stack or constant
+ * A file defines any of the three entry points. Everything is inlined, and nothing may need a stack or constant
  * tables. Locations, targets and user-data indices must be constants. */
 #pragma once
 
@@ -22,6 +22,8 @@ typedef float Pixel __attribute__((ext_vector_type(8)));
 
 __attribute__((always_inline)) void vertex_main(UserData user, uint vertex, uint instance);
 __attribute__((always_inline)) void pixel_main(UserData user, Pixel pixel);
+/* Groups are 8 by 8. A thread is given its place in the whole dispatch. */
+__attribute__((always_inline)) void compute_main(UserData user, uint x, uint y);
 
 /* Memory that does not change during a draw. The scalar unit reads it. */
 #define CONSTANT const __attribute__((address_space(4)))
@@ -36,6 +38,9 @@ __attribute__((always_inline)) void pixel_main(UserData user, Pixel pixel);
 float4 llvm_load_format(Buffer, uint, uint, uint, uint) __asm("llvm.amdgcn.struct.buffer.load.format.v4f32");
 float4 llvm_sample_2d(uint, float, float, Image, Sampler, _Bool, uint, uint)
     __asm("llvm.amdgcn.image.sample.2d.v4f32.f32");
+float4 llvm_load_2d(uint, uint, uint, Image, uint, uint) __asm("llvm.amdgcn.image.load.2d.v4f32.i32");
+void llvm_store_2d(float4, uint, uint, uint, Image, uint, uint) __asm("llvm.amdgcn.image.store.2d.v4f32.i32");
+void llvm_store(uint, Buffer, uint, uint, uint, uint) __asm("llvm.amdgcn.struct.buffer.store.i32");
 void llvm_export(uint, uint, float, float, float, float, _Bool, _Bool) __asm("llvm.amdgcn.exp.f32");
 void llvm_demote(_Bool) __asm("llvm.amdgcn.wqm.demote");
 
@@ -48,6 +53,13 @@ static inline float4 buffer_load(Buffer buffer, uint index, uint offset) {
 static inline float4 sample_2d(Image image, Sampler sampler, float2 at) {
     return llvm_sample_2d(15, at.x, at.y, image, sampler, 0, 0, 0);
 }
+
+/* One texel of a two-dimensional image. */
+static inline float4 load_2d(Image image, uint x, uint y) { return llvm_load_2d(15, x, y, image, 0, 0); }
+static inline void store_2d(Image image, uint x, uint y, float4 texel) { llvm_store_2d(texel, 15, x, y, image, 0, 0); }
+
+/* Writes the first dword of record `index`. */
+static inline void buffer_store(Buffer buffer, uint index, uint value) { llvm_store(value, buffer, index, 0, 0, 0); }
 
 #define export_to(target, value, done, valid)                                                  \
     ({                                                                                         \

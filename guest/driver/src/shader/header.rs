@@ -106,15 +106,23 @@ fn pixel_tables(usage: &Usage, rsrc1: u32, input_ena: u32, input_addr: u32) -> T
     }
 }
 
+fn compute_tables(rsrc1: u32) -> Tables {
+    // The ids of the group and of the thread, along x and y.
+    let rsrc2 = USER_DATA << 1 | 3 << 7 | 1 << 11;
+    let shader = vec![[0x20c, 0], [0x20d, 0], [0x212, rsrc1], [0x213, rsrc2], [0x207, 8], [0x208, 8], [0x209, 1]];
+    Tables { shader, ..Tables::default() }
+}
+
 /// `config` is LLVM's list of register addresses and values.
 pub(super) fn wrap(stage: ShaderStage, code: &[u32], config: &[u32]) -> Result<Vec<u8>> {
     let register =
         |address| config.as_chunks().0.iter().find(|[key, _]| *key == address).map_or(0, |[_, value]| *value);
-    ensure!(register(0x286e8) == 0, "the shader needs a stack");
+    ensure!(register(0x286e8) | register(0xb860) == 0, "the shader needs a stack");
     let usage = Usage::of(stage, code)?;
     // Keep 16- and 64-bit denormals, and clamp NaNs to zero.
     let rsrc1 = |address| register(address) & 0x3ff | 0x2c_0000;
     let (kind, tables) = match stage {
+        ShaderStage::Compute => (0, compute_tables(rsrc1(0xb848))),
         ShaderStage::Vertex => (2, vertex_tables(&usage, rsrc1(0xb228))),
         ShaderStage::Pixel => (1, pixel_tables(&usage, rsrc1(0xb028), register(0x286cc), register(0x286d0))),
     };

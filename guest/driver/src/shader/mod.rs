@@ -16,18 +16,22 @@ pub enum ShaderStage {
     Vertex,
     /// `pixel_main`, with 32 lanes.
     Pixel,
+    /// `compute_main`, in groups of 8 by 8 that are one wave.
+    Compute,
 }
 
 impl ShaderStage {
-    fn name(self) -> &'static str {
+    /// What its entry point, and the symbol that embeds it, are named after.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Vertex => "vertex",
             Self::Pixel => "pixel",
+            Self::Compute => "compute",
         }
     }
 
     fn is_wave64(self) -> bool {
-        self == Self::Vertex
+        self != Self::Pixel
     }
 }
 
