@@ -9,15 +9,17 @@ use std::sync::atomic::Ordering;
 use parking_lot::Mutex;
 use serde::Serialize;
 use setebos_gpu::job::Job;
-use setebos_gpu::{Picture, Renderer};
+use setebos_gpu::{Counters, Picture, Renderer};
 use setebos_host::Host;
 use setebos_kernel::{Ending, Process};
 use setebos_libs_graphics::{Devices, Screen};
-use setebos_vulkan::{Scaling, VulkanRenderer, Window};
+use setebos_overlay::{Desk, Prompt};
+use setebos_vulkan::{Progress, Scaling, VulkanRenderer, Window};
 use sha2::{Digest, Sha256};
 
 use crate::devices::Flips;
-use crate::{Error, Options};
+use crate::meter::Tally;
+use crate::{Error, Options, Title};
 
 /// How many frames' times are kept: the latest, of some hours of play.
 const MAX_FRAME_TIMES: usize = 1 << 20;
@@ -52,6 +54,7 @@ pub struct Display {
     dumps: Option<PathBuf>,
     capture: Option<(PathBuf, u64)>,
     record: Mutex<Record>,
+    tally: Mutex<Tally>,
 }
 
 fn window(host: &Host, options: &Options) -> Window {
@@ -64,9 +67,23 @@ fn window(host: &Host, options: &Options) -> Window {
     window
 }
 
+/// Shows a bar while the pipelines of earlier runs are made, and lets the player stop waiting for them.
+fn progress_bar(desk: Arc<Desk>) -> Progress {
+    let ticket = Mutex::new(None);
+    Progress(Arc::new(move |done, total| {
+        let mut ticket = ticket.lock();
+        let bar = ticket.get_or_insert_with(|| desk.open(Prompt::new("Preparing shaders", &["Skip"])));
+        bar.update(|prompt| prompt.progress = Some((100 * done / total) as u32));
+        let waits = bar.answer().is_none();
+        ticket.take_if(|_| done == total);
+        waits
+    }))
+}
+
 impl Display {
     pub fn connect(
         process: &'static Process,
+        title: &Title,
         options: &Options,
         host: Option<&Host>,
         flips: &Flips,
@@ -76,6 +93,9 @@ impl Display {
         options.dump_frames.iter().try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::at(folder)))?;
         let vulkan = setebos_vulkan::Options {
             window: host.map(|host| window(host, options)),
+            scale: options.resolution,
+            cache: Some(options.home.cache.join("pipelines").join(title.storage_name())),
+            progress: host.map(|host| progress_bar(host.dialogs())),
             read_back_pictures: options.frame_hashes.is_some() || options.dump_frames.is_some(),
             ..setebos_vulkan::Options::from_environment()
         };
@@ -86,7 +106,12 @@ impl Display {
         let (flips, last_flip, dumps) = (flips.clone(), options.frames, options.dump_frames.clone());
         let capture = options.capture.clone();
         capture.iter().try_for_each(|(path, _)| create(path).map(drop))?;
-        let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record: Mutex::new(record) });
+        let meter = host.map(Host::meter).unwrap_or_default();
+        if options.overlay {
+            meter.toggle();
+        }
+        let (record, tally) = (Mutex::new(record), Mutex::new(Tally::new(meter)));
+        let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record, tally });
         process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
         setebos_libs_graphics::add_devices(process);
         Ok(display)
@@ -97,6 +122,7 @@ impl Display {
         if !self.record.lock().closed {
             setebos_libs_graphics::finish();
         }
+        setebos_libs_graphics::save_caches();
         let mut record = self.record.lock();
         record.closed = true;
         record.failure.take().map_or(Ok(()), Err)?;
@@ -140,6 +166,10 @@ fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<()
 }
 
 impl Screen for Display {
+    fn frame_recorded(&self, counters: Counters) {
+        self.tally.lock().add(counters);
+    }
+
     fn frame_to_capture(&self) -> Option<u64> {
         self.capture.as_ref().map(|&(_, frame)| frame)
     }

@@ -18,6 +18,7 @@ mod error;
 mod gdb;
 mod home;
 mod load;
+mod meter;
 mod options;
 mod run;
 mod settings;
@@ -30,6 +31,7 @@ pub use load::{Loaded, load};
 pub use options::Options;
 pub use run::run;
 pub use setebos_kernel::Ending;
+pub use setebos_vulkan::Scale;
 pub use title::Title;
 
 // A library's functions register themselves, provided that its crate is linked.

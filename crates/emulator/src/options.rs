@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use setebos_cpu::Extensions;
 use setebos_kernel::Tracing;
 
-use crate::Home;
+use crate::{Home, Scale};
 
 /// How to run a title. Build it with `..Options::default()`: fields will be added.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +27,10 @@ pub struct Options {
     pub no_vsync: bool,
     /// Stretches pictures by the nearest pixel, not smoothly.
     pub sharp: bool,
+    /// The internal resolution.
+    pub resolution: Scale,
+    /// Starts with the frame counter showing.
+    pub overlay: bool,
     /// Writes the SHA-256 of each flip here.
     pub frame_hashes: Option<PathBuf>,
     /// Writes a PNG of each flip in this folder.

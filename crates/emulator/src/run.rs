@@ -33,7 +33,7 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
     devices::connect_services(process, title, options, host.as_ref(), &flips)?;
     let mixer = devices::connect_sound(process, options, host.as_mut())?;
 
-    let display = Display::connect(process, options, host.as_ref(), &flips)?;
+    let display = Display::connect(process, title, options, host.as_ref(), &flips)?;
 
     let gdb = options.gdb.map(|port| gdb::Server::start(process, port)).transpose().map_err(Error::Debugger)?;
     process.start(executable).map_err(Error::Start)?;

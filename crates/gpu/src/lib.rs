@@ -6,6 +6,7 @@
 
 pub mod descriptor;
 mod error;
+mod forecast;
 pub mod geometry;
 mod interpreter;
 pub mod job;
@@ -19,6 +20,7 @@ mod scheduler;
 pub mod state;
 
 pub use error::{Error, StreamError};
+pub use forecast::{Forecast, ShaderKind};
 pub use interpreter::Interpreter;
 pub use listing::list_packets;
 pub use processor::{MAX_NESTING, QueueId, SavedTarget, Snapshot};

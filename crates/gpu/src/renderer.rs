@@ -9,7 +9,7 @@ use setebos_memory::{BackingAddr, Region};
 use setebos_shader::IndirectUserData;
 
 use crate::registers::Registers;
-use crate::{Error, Picture, ScanOut, Snapshot};
+use crate::{Error, Forecast, Picture, ScanOut, Snapshot};
 
 /// The number of render back ends, each of which reports its own count of samples.
 pub const BACK_ENDS: usize = 16;
@@ -55,6 +55,15 @@ pub trait Renderer: Send {
 
     /// The stream flushes or waits: later draws may read what earlier ones wrote, even within the same targets.
     fn barrier(&mut self);
+
+    /// A shader may soon be used.
+    fn expect(&mut self, _forecast: Forecast) {}
+
+    /// The stream has reached a flip.
+    fn end_frame(&mut self) {}
+
+    /// Stores what makes the next run faster, because this one is ending.
+    fn save(&mut self) {}
 
     /// The stream invalidates the instruction cache.
     fn forget_code(&mut self);

@@ -4,7 +4,7 @@ use setebos_abi::GuestAddr;
 use setebos_tiling::{Components, Surface};
 
 use crate::job::Job;
-use crate::{Error, QueueId, StreamError};
+use crate::{Counters, Error, QueueId, StreamError};
 
 /// A buffer that the display reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,9 @@ pub trait Listener: Send + Sync {
     fn flip_reached(&self, _flip: Flip) -> Option<ScanOut> {
         None
     }
+
+    /// The command thread has recorded a frame, and these are the renderer's counts so far.
+    fn frame_recorded(&self, _counters: Counters) {}
 
     /// The work before a flip is finished.
     fn flip_ready(&self, _flip: Flip, _picture: Option<Box<dyn Picture>>) {}

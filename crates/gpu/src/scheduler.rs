@@ -11,7 +11,7 @@ use setebos_memory::{AddressSpace, BackingAddr, Observer, Region};
 
 use crate::processor::{Breakpoint, Engine, Queue, SavedTarget, Stop, Work};
 use crate::registers::Register;
-use crate::{Error, Flip, Listener, QueueId, Renderer, StreamError};
+use crate::{Error, Flip, Forecast, Listener, QueueId, Renderer, StreamError};
 
 /// How many packets a queue runs before the others, and callers, get a turn.
 const TURN: u32 = 2048;
@@ -63,6 +63,11 @@ impl Gpu {
     /// Queues a write to one of the graphics queue's registers, as the system's driver makes them.
     pub fn set_register(&self, register: Register, value: u32) {
         self.send(Message::Work(QueueId::Graphics, Work::Register(register, value)));
+    }
+
+    /// Says that a shader may soon be used, and returns at once.
+    pub fn expect(&self, forecast: Forecast) {
+        self.send(Message::Call(Box::new(move |scheduler| scheduler.engine.renderer.expect(forecast))));
     }
 
     /// Waits until every queue is empty or parked, and the work so far is finished.

@@ -7,6 +7,7 @@ mod dialog;
 mod gamepad;
 mod input;
 mod keyboard;
+mod popup;
 mod speakers;
 mod window;
 
@@ -18,10 +19,10 @@ use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::Scancode;
 use setebos_libs_services::pad::Pads;
 use setebos_media::{Mixer, PadSound};
-use setebos_overlay::Desk;
+use setebos_overlay::{Desk, Meter};
 
-use crate::dialog::Popup;
 use crate::input::Input;
+use crate::popup::Popup;
 use crate::speakers::{PadDevice, Speakers};
 pub use crate::window::Surface;
 use crate::window::Window;
@@ -76,7 +77,9 @@ pub struct Host {
     pad_device: Option<PadDevice>,
     input: Input,
     desk: Arc<Desk>,
-    popup: Popup,
+    meter: Arc<Meter>,
+    /// For the dialog and the meter.
+    popups: [Popup; 2],
     window: Window,
     events: sdl3::EventPump,
     remote: Remote,
@@ -99,7 +102,8 @@ impl Host {
             pad_device: None,
             input: Input::new(&sdl, desk.clone()),
             desk,
-            popup: Popup::default(),
+            meter: Arc::default(),
+            popups: [Popup::default(), Popup::in_corner()],
             window,
             events,
             remote: Remote::default(),
@@ -133,6 +137,11 @@ impl Host {
         self.desk.clone()
     }
 
+    /// The frame counter, which F10 switches.
+    pub fn meter(&self) -> Arc<Meter> {
+        self.meter.clone()
+    }
+
     /// A way to end [`Self::run`].
     pub fn remote(&self) -> Remote {
         self.remote.clone()
@@ -146,11 +155,14 @@ impl Host {
                 Some(Event::KeyDown { scancode: Some(Scancode::F11), repeat: false, .. }) => {
                     self.window.toggle_full_screen()
                 }
+                Some(Event::KeyDown { scancode: Some(Scancode::F10), repeat: false, .. }) => self.meter.toggle(),
                 Some(Event::Window { win_event: WindowEvent::PixelSizeChanged(..), .. }) => {
                     self.window.measure();
-                    self.popup.invalidate();
+                    self.popups.iter_mut().for_each(Popup::invalidate);
                 }
-                Some(Event::Window { win_event: WindowEvent::Exposed, .. }) => self.popup.invalidate(),
+                Some(Event::Window { win_event: WindowEvent::Exposed, .. }) => {
+                    self.popups.iter_mut().for_each(Popup::invalidate)
+                }
                 Some(Event::AudioDeviceAdded { .. } | Event::AudioDeviceRemoved { .. }) => {
                     self.pad_device = PadDevice::find(&self.sdl, self.pad_sound.clone());
                 }
@@ -160,8 +172,22 @@ impl Host {
             self.input.report();
             self.input.deliver_feedback();
             self.input.use_speakers(self.pad_device.is_some());
-            self.popup.update(&self.desk, self.window.inner(), &self.events);
+            self.update_popups();
         }
         Ending::Stopped
+    }
+
+    fn update_popups(&mut self) {
+        let ([dialog, meter], parent) = (&mut self.popups, self.window.inner());
+        if let Err(error) = dialog.update(self.desk.picture(), parent, &self.events) {
+            tracing::warn!("a dialog cannot be shown, so answer it blind with Enter or Escape: {error}");
+        }
+        if let Err(error) = meter.update(self.meter.picture(), parent, &self.events) {
+            tracing::warn!("the frame counter cannot be shown: {error}");
+            self.meter.toggle();
+        }
+        // With no window manager, keys go to whichever window the pointer is over.
+        let windows = self.popups.iter().flat_map(|popup| &popup.window).chain([parent]);
+        windows.for_each(|window| dialog::offer_text(&self.desk, window));
     }
 }

@@ -126,6 +126,11 @@ impl Clock {
         self.utc_offset_minutes
     }
 
+    /// The processor time that the calling thread has taken, be it the guest's or not, and that of all threads.
+    pub fn host_cpu_times() -> [Duration; 2] {
+        [os::HostThread::current().cpu_time().unwrap_or_default(), os::process_cpu_time()]
+    }
+
     /// Reads a clock.
     pub fn read(&self, clock: ClockId) -> KernelResult<Duration> {
         match clock.0 {

@@ -7,10 +7,12 @@ mod canvas;
 mod desk;
 mod dialog;
 mod fonts;
+mod meter;
 mod paint;
 
 pub use canvas::Picture;
 pub use desk::{Desk, Ticket};
 pub use dialog::{Answer, Entry, Input, Prompt};
 pub use fonts::Fonts;
+pub use meter::Meter;
 pub use paint::WIDTH;

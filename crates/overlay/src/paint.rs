@@ -48,6 +48,18 @@ pub fn dialog(dialog: &Dialog, fonts: &mut Fonts) -> Picture {
     picture
 }
 
+/// Lines of figures, in a box of a fixed width.
+pub fn figures(lines: &[String], fonts: &mut Fonts) -> Picture {
+    let (width, height) = (WIDTH / 2, LINE_HEIGHT * lines.len() as u32 + 2 * GAP);
+    let picture = Picture { width, height, pixels: vec![SUNK; (width * height) as usize] };
+    let mut canvas = Canvas { picture, fonts };
+    for (row, line) in (0..).zip(lines) {
+        let area = Area { x: 0, y: GAP + row * LINE_HEIGHT, width, height: LINE_HEIGHT };
+        canvas.label(area, line, if row == 0 { TEXT } else { FAINT });
+    }
+    canvas.picture
+}
+
 impl Page<'_> {
     fn row(&mut self, height: u32, gap: u32) -> Area {
         self.y += height + gap;

@@ -6,6 +6,10 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::profile;
 
 static FILE: OnceLock<File> = OnceLock::new();
 
@@ -25,9 +29,13 @@ impl Write for Both {
 }
 
 /// Starts logging at the level that `SETEBOS_LOG` names, or else warnings.
-pub fn start() {
+pub fn start(profiles: bool) {
     let level = std::env::var("SETEBOS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
-    tracing_subscriber::fmt().with_writer(|| Both).with_max_level(level).with_target(false).without_time().init();
+    let log = tracing_subscriber::fmt::layer().with_writer(|| Both).with_target(false).without_time();
+    let log = log.with_filter(Targets::new().with_default(level).with_target(profile::TARGET, LevelFilter::OFF));
+    let profile =
+        profiles.then(|| profile::Writer.with_filter(Targets::new().with_target(profile::TARGET, LevelFilter::TRACE)));
+    tracing_subscriber::registry().with(log).with(profile).init();
 }
 
 /// Copies the log to `last-run.log` in a folder from now on.

@@ -3,6 +3,7 @@
 mod commands;
 mod log;
 mod output;
+mod profile;
 
 use std::process::ExitCode;
 
@@ -21,8 +22,8 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    log::start();
-    let runs_title = cli.command.runs_title();
+    let runs_title = cli.command.run_options().is_some();
+    log::start(cli.command.run_options().is_some_and(|options| options.profiles()));
     let code = cli.command.run().unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;

@@ -1,5 +1,6 @@
 //! What a resource plan asks of the renderer.
 
+use serde::{Deserialize, Serialize};
 use setebos_abi::GuestAddr;
 
 /// Guest memory as the GPU sees it.
@@ -70,7 +71,7 @@ pub enum Dimension {
 }
 
 /// What a shader sees in a texel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum NumberType {
     /// Float, normalised, scaled and sRGB formats.
     #[default]

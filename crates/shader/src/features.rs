@@ -37,6 +37,9 @@ pub struct Features {
     pub float_controls: [FloatControls; 3],
     /// Whether a dispatch pushes [`PushedBuffers`](crate::layout::PushedBuffers), which saves a load before each first access.
     pub pushed_buffers: bool,
+    /// The internal resolution, in percent. Unless it is 100, modules heed [`SCALED`](crate::layout::SCALED) and
+    /// [`pixel_size`](crate::layout::PushConstants::pixel_size).
+    pub resolution: u32,
     /// A diagnostic switch: with it off, every compute shader takes the general path.
     pub fast_path: bool,
 }
@@ -71,6 +74,7 @@ impl Default for Features {
             stencil_export: false,
             float_controls: [controls; 3],
             pushed_buffers: false,
+            resolution: 100,
             fast_path: true,
         }
     }

@@ -4,6 +4,8 @@
 //! draw writes the table of each stage ([`Evaluation::table`](crate::Evaluation::table)) to any 16-byte aligned
 //! device memory, and pushes its address.
 
+use zerocopy::{Immutable, IntoBytes};
+
 /// The binding, in set 0, of the run-time array of `SAMPLED_IMAGE` descriptors.
 pub const SAMPLED_IMAGES: u32 = 0;
 /// The binding of the array of `STORAGE_IMAGE` descriptors.
@@ -12,8 +14,8 @@ pub const STORAGE_IMAGES: u32 = 1;
 pub const SAMPLERS: u32 = 2;
 /// From this bit up, the heap index of a volume's view holds the slice that loads and stores take for the first.
 pub const SLICE_SHIFT: u32 = 19;
-
-use zerocopy::{Immutable, IntoBytes};
+/// In the heap index of any other view, this bit says that its image has the internal resolution.
+pub const SCALED: u32 = 1 << SLICE_SHIFT;
 
 /// The push constants, visible to all stages. Addresses are device addresses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,8 +31,8 @@ pub struct PushConstants {
     pub lds: u64,
     /// With partial groups, the end of the dispatch in threads.
     pub thread_limit: [u32; 3],
-    /// Unused.
-    pub padding: u32,
+    /// The side of a draw's pixels, in the guest's.
+    pub pixel_size: f32,
     /// The [`Launch`] of a graphics stage that runs as whole groups, or whose exports are drawn.
     pub launch: u64,
 }

@@ -42,7 +42,8 @@ impl Program {
         let frontend::Lifted { function, code, call_user_data, instructions } = frontend::read(source, stage)?;
         let function = passes::optimize(function, matches!(stage, Stage::Vertex(_)));
         let (plan, sites) = plan::slice(&function);
-        Ok(Self { stage: stage.clone(), function, plan, sites, code, call_user_data, instructions })
+        let stage = declaring_exports(stage.clone(), &function);
+        Ok(Self { stage, function, plan, sites, code, call_user_data, instructions })
     }
 
     /// The vertex shader that draws what a whole primitive shader exported, as a list of primitives with so many
@@ -50,15 +51,8 @@ impl Program {
     pub fn replay(stage: crate::VertexStage, exports: u64, corners: u32) -> Self {
         let function = passes::optimize(frontend::launch::replay(exports, corners), true);
         let (plan, sites) = plan::slice(&function);
-        Self {
-            stage: Stage::Vertex(stage),
-            function,
-            plan,
-            sites,
-            code: Vec::new(),
-            call_user_data: 0,
-            instructions: 0,
-        }
+        let stage = declaring_exports(Stage::Vertex(stage), &function);
+        Self { stage, function, plan, sites, code: Vec::new(), call_user_data: 0, instructions: 0 }
     }
 
     /// Analyses code that stands alone, at address 0.
@@ -90,6 +84,11 @@ impl Program {
         matches!(self.stage, Stage::Vertex(_))
             && ops().any(|op| matches!(op, Op::Wave(Wave::ReadLane | Wave::Shuffle(_))))
             && !ops().any(|op| matches!(op, Op::Memory(access) if access.space == Space::Lds))
+    }
+
+    /// One bit for each location that a vertex shader's modules declare.
+    pub fn parameters(&self) -> u32 {
+        if let Stage::Vertex(stage) = &self.stage { stage.required_parameters } else { 0 }
     }
 
     /// What to evaluate for each draw.
@@ -134,6 +133,21 @@ impl Program {
     pub fn lowered_ir(&self, key: &Key, features: &Features) -> Result<String, Error> {
         Ok(lower(&self.function, &self.sites, &self.target(key, features))?.to_string())
     }
+}
+
+/// Has a vertex shader declare each parameter that it may export, so that one module serves many pixel shaders.
+fn declaring_exports(mut stage: Stage, function: &Function) -> Stage {
+    if let Stage::Vertex(vertex) = &mut stage {
+        for value in function.live_values() {
+            if let Op::Export(export) = function[value].op
+                && export.enabled != 0
+                && let Some(location @ 0..32) = export.target.checked_sub(32)
+            {
+                vertex.required_parameters |= 1 << location;
+            }
+        }
+    }
+    stage
 }
 
 impl std::fmt::Display for Program {

@@ -1,11 +1,12 @@
 //! The register state that a translation depends on. Fields named after a register hold its raw value.
 
+use serde::{Deserialize, Serialize};
 use setebos_rdna2::micro::Val;
 
 use crate::NumberType;
 
 /// How many lanes a guest wave has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum WaveSize {
     /// 32 lanes.
     Wave32,
@@ -15,7 +16,7 @@ pub enum WaveSize {
 }
 
 /// A stage and its state. With the code, this identifies a [`Program`](crate::Program).
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Stage {
     /// A shader that runs as whole groups: a compute shader, or a graphics stage that the host has no match for.
     Compute(ComputeStage),
@@ -26,7 +27,7 @@ pub enum Stage {
 }
 
 /// The state of a dispatch.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct ComputeStage {
     /// From `CS_W32_EN` in the dispatch initiator.
     pub wave: WaveSize,
@@ -53,7 +54,7 @@ pub struct ComputeStage {
 }
 
 /// What launches a group. A graphics stage's first registers come from a [`Launch`](crate::layout::Launch).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Role {
     /// A dispatch.
     #[default]
@@ -65,7 +66,7 @@ pub enum Role {
 }
 
 /// The state of the fixed-function tessellator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Tessellator {
     /// What is divided.
     pub domain: Domain,
@@ -78,7 +79,7 @@ pub struct Tessellator {
 }
 
 /// The shape of a patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum Domain {
     Isolines,
@@ -87,7 +88,7 @@ pub enum Domain {
 }
 
 /// How the tessellator rounds a factor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum Spacing {
     Integer,
@@ -110,7 +111,7 @@ impl Domain {
 /// The user data that an indirect draw overwrites, as indices from the first user-data register.
 ///
 /// A vertex shader takes these from Vulkan's draw parameters, so the guest's argument buffer is used as it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct IndirectUserData {
     /// Receives `vertexOffset` or `firstVertex`, which the vertex id then leaves out.
     pub base_vertex: Option<u8>,
@@ -124,7 +125,7 @@ pub struct IndirectUserData {
 ///
 /// The vertex id is Vulkan's `VertexIndex`, so a direct draw passes `GE_INDX_OFFSET` as its vertex offset. Parameter
 /// export N is location N.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct VertexStage {
     /// From `GS_W32_EN` in `VGT_SHADER_STAGES_EN`.
     pub wave: WaveSize,
@@ -150,7 +151,7 @@ pub struct VertexStage {
 }
 
 /// The state of the pixel stage.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct PixelStage {
     /// From `PS_W32_EN` in `SPI_PS_IN_CONTROL`.
     pub wave: WaveSize,
@@ -187,7 +188,7 @@ pub struct PixelStage {
 }
 
 /// What a colour export is written to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct ColorTarget {
     /// The attachment's location.
     pub location: u8,
@@ -236,6 +237,17 @@ impl Stage {
             targets: std::array::from_fn(|index| target(index as u8)),
             ..PixelStage::default()
         })
+    }
+
+    /// The same, less the size of a scratch ring that the shader does not use. Titles change that at will.
+    pub fn without_idle_scratch(mut self) -> Self {
+        if self.rsrc2() & 1 == 0 {
+            let (Self::Compute(ComputeStage { tmpring_size, .. })
+            | Self::Vertex(VertexStage { tmpring_size, .. })
+            | Self::Pixel(PixelStage { tmpring_size, .. })) = &mut self;
+            *tmpring_size = 0;
+        }
+        self
     }
 
     fn common(&self) -> (WaveSize, u32, u32, u32) {

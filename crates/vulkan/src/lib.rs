@@ -6,9 +6,11 @@
 //! - `recorder` batches commands, and runs tasks when a batch is finished.
 //! - `helpers` generates the few shaders of our own.
 //! - `resources` holds the copies of guest memory, as buffers and images, and knows which copy is the newest.
-//! - `programs` translates the guest's shaders; `dispatch` and `draw` run them.
+//! - `compiler` makes translations and pipelines, ahead of need where it can.
+//! - `programs` finds the guest's shaders; `dispatch` and `draw` run them.
 //! - `present` takes the pictures of flips and shows them.
 
+mod compiler;
 mod device;
 mod dispatch;
 mod draw;
@@ -20,10 +22,12 @@ mod range_map;
 mod recorder;
 mod renderer;
 mod resources;
+mod scale;
 mod stats;
 
 pub use device::SetupError;
-pub use options::{Options, Scaling, Window, WindowSize};
+pub use options::{Options, Progress, Scaling, Window, WindowSize};
 pub use renderer::VulkanRenderer;
+pub use scale::Scale;
 
 type Result<T, E = setebos_gpu::Error> = std::result::Result<T, E>;

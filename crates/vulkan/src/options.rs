@@ -5,11 +5,19 @@ use std::sync::Arc;
 
 use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
+use crate::Scale;
+
 /// How a renderer is set up.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Where flips are shown.
     pub window: Option<Window>,
+    /// The internal resolution.
+    pub scale: Scale,
+    /// The file in which pipelines are kept between runs. Making the renderer compiles all that it names.
+    pub cache: Option<PathBuf>,
+    /// Hears how that is going.
+    pub progress: Option<Progress>,
     /// Whether the pixels of each flip are copied to the CPU.
     pub read_back_pictures: bool,
     /// Whether Vulkan's validation layer runs, with its synchronisation checks. Any message is then an error.
@@ -45,6 +53,17 @@ impl Options {
     /// Whether an optional ability may be used.
     pub(crate) fn allows(&self, name: &str) -> bool {
         !self.without.iter().any(|part| part == "all" || name.contains(part.as_str()))
+    }
+}
+
+/// Is told how many of how many things have been made, and says whether to wait for the rest. In its last call, the two
+/// numbers are equal.
+#[derive(Clone)]
+pub struct Progress(pub Arc<dyn Fn(usize, usize) -> bool + Send + Sync>);
+
+impl std::fmt::Debug for Progress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Progress")
     }
 }
 

@@ -1,20 +1,21 @@
-//! The guest's shaders: analysed once for each code and stage, and translated once for each key.
+//! Finds the shader at an address, and the translation for a draw's resources, without a lock.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::Error;
 use setebos_shader::layout::PushedBuffers;
-use setebos_shader::{Evaluation, Key, Module, Program, Source, Stage, VertexStage, WavePath};
+use setebos_shader::{Evaluation, Key, Module, Source, Stage, VertexStage, WavePath};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
-use crate::Result;
-use crate::device::Owned;
+use crate::compiler::{Background, Compiler, Shader, Variant};
 use crate::recorder::Recorder;
 use crate::resources::Resources;
+use crate::{Options, Result};
 
 /// Names an analysed shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,34 +25,23 @@ pub(crate) struct ShaderId(usize);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct VariantId(usize);
 
-/// Each stretch of a shader's code, and its distance from the entry.
-type Code = Vec<(u64, Vec<u8>)>;
-
 /// A shader as it was found at an address.
 struct Placement {
+    stage: Stage,
     shader: ShaderId,
-    code: Code,
-    /// The user data that call targets came from, by index.
-    calls: Vec<(usize, u32)>,
     /// When the code was last compared with memory.
     epoch: u64,
 }
 
-struct Shader {
-    program: Program,
-    needs_group: bool,
+struct UsedShader {
+    shared: Arc<Shader>,
     variants: FxHashMap<Key, Result<VariantId, setebos_shader::Error>>,
 }
 
-impl Shader {
-    fn new(program: Program) -> Self {
-        Self { needs_group: program.needs_group(), program, variants: FxHashMap::default() }
-    }
-}
-
-struct Variant {
-    module: Module,
-    compute_pipeline: Option<Owned<vk::Pipeline>>,
+struct UsedVariant {
+    shared: Arc<Variant>,
+    /// The compiler keeps it alive.
+    compute_pipeline: Option<vk::Pipeline>,
 }
 
 /// What one stage of a draw or dispatch runs, and the address of its table.
@@ -61,21 +51,29 @@ pub(crate) struct BoundStage {
     pub table: u64,
 }
 
-#[derive(Default)]
 pub(crate) struct Programs {
-    placements: FxHashMap<(GuestAddr, Stage), SmallVec<[Placement; 1]>>,
-    by_code: FxHashMap<(Code, Stage), ShaderId>,
+    pub background: Background,
+    compiler: Arc<Compiler>,
+    placements: FxHashMap<GuestAddr, SmallVec<[Placement; 1]>>,
     replays: FxHashMap<(VertexStage, u64, u32), ShaderId>,
-    shaders: Vec<Shader>,
-    variants: Vec<Variant>,
+    /// By the address of the shared shader.
+    names: FxHashMap<usize, ShaderId>,
+    shaders: Vec<UsedShader>,
+    variants: Vec<UsedVariant>,
     evaluation: Evaluation,
-    buffer: Vec<u8>,
     /// Counts the times that code may have changed.
     pub epoch: u64,
-    pub dump_folder: Option<PathBuf>,
+    dump_folder: Option<PathBuf>,
 }
 
 impl Programs {
+    pub fn new(compiler: &Arc<Compiler>, options: &Options) -> Self {
+        let (placements, replays, names, shaders, variants, evaluation) = Default::default();
+        let (background, compiler) = (Background::start(compiler, options), Arc::clone(compiler));
+        let dump_folder = options.dump_shaders.clone();
+        Self { background, compiler, placements, replays, names, shaders, variants, evaluation, epoch: 0, dump_folder }
+    }
+
     /// The shader whose code is at `entry` now.
     pub fn find(
         &mut self,
@@ -84,75 +82,64 @@ impl Programs {
         stage: Stage,
         user_data: &[u32],
     ) -> Result<ShaderId> {
-        let key = (entry, stage);
-        if let Some(placements) = self.placements.get_mut(&key)
-            && let Some(index) =
-                placements.iter().position(|it| it.calls.iter().all(|&(at, value)| user_data[at] == value))
+        let stage = stage.without_idle_scratch();
+        let fits = |it: &Placement| it.stage == stage && self.shaders[it.shader.0].shared.calls_agree(user_data);
+        if let Some(placements) = self.placements.get_mut(&entry)
+            && let Some(index) = placements.iter().position(fits)
         {
             let placement = &mut placements[index];
-            let mut unchanged = |(distance, bytes): &(u64, Vec<u8>)| {
-                self.buffer.resize(bytes.len(), 0);
-                resources.read(entry + *distance, &mut self.buffer).is_ok() && self.buffer == *bytes
-            };
-            if placement.epoch == self.epoch || placement.code.iter().all(&mut unchanged) {
+            if placement.epoch == self.epoch || self.shaders[placement.shader.0].shared.is_at(resources, entry) {
                 placement.epoch = self.epoch;
                 return Ok(placement.shader);
             }
             placements.swap_remove(index);
         }
-        let placement = self.analyse(resources, entry, &key.1, user_data)?;
-        let shader = placement.shader;
-        self.placements.entry(key).or_default().push(placement);
-        Ok(shader)
+        self.place(resources, entry, stage, user_data)
     }
 
     #[cold]
-    fn analyse(
+    fn place(
         &mut self,
         resources: &mut Resources,
         entry: GuestAddr,
-        stage: &Stage,
+        stage: Stage,
         user_data: &[u32],
-    ) -> Result<Placement> {
-        let program = Program::new(Source { memory: resources, entry, user_data }, stage)
-            .map_err(|it| Error::Shader(entry, it))?;
-        let mut code = Code::new();
-        for range in program.code() {
-            let mut bytes = vec![0; (range.end - range.start) as usize];
-            resources.read(range.start, &mut bytes)?;
-            code.push((range.start - entry, bytes));
-        }
-        let calls = user_data
-            .iter()
-            .copied()
-            .enumerate()
-            .take(32)
-            .filter(|(at, _)| program.call_user_data() >> at & 1 != 0)
-            .collect();
-        let shader = *self.by_code.entry((code.clone(), stage.clone())).or_insert_with(|| {
-            self.shaders.push(Shader::new(program));
-            ShaderId(self.shaders.len() - 1)
-        });
-        Ok(Placement { shader, code, calls, epoch: self.epoch })
+    ) -> Result<ShaderId> {
+        let mut effort = resources.recorder.stats.effort;
+        let found = self.compiler.shader(&mut effort, Source { memory: resources, entry, user_data }, &stage);
+        resources.recorder.stats.effort = effort;
+        let shader = self.name(entry, found.map_err(|error| Error::Shader(entry, error))?);
+        self.placements.entry(entry).or_default().push(Placement { stage, shader, epoch: self.epoch });
+        Ok(shader)
     }
 
-    /// The shader that draws the exports of a primitive shader that ran whole.
-    pub fn replay(&mut self, stage: VertexStage, exports: u64, corners: u32) -> ShaderId {
-        *self.replays.entry((stage, exports, corners)).or_insert_with_key(|(stage, ..)| {
-            let program = Program::replay(stage.clone(), exports, corners);
-            self.shaders.push(Shader::new(program));
+    fn name(&mut self, entry: GuestAddr, shared: Arc<Shader>) -> ShaderId {
+        self.background.note_shader(entry, &shared);
+        *self.names.entry(Arc::as_ptr(&shared).addr()).or_insert_with(|| {
+            self.shaders.push(UsedShader { shared, variants: FxHashMap::default() });
             ShaderId(self.shaders.len() - 1)
         })
     }
 
-    /// Whether a shader turns out not to work as a slice.
-    pub fn needs_group(&self, shader: ShaderId) -> bool {
-        self.shaders[shader.0].needs_group
+    /// The shader that draws the exports of a primitive shader that ran whole.
+    pub fn replay(&mut self, recorder: &mut Recorder, stage: VertexStage, exports: u64, corners: u32) -> ShaderId {
+        let key = (stage, exports, corners);
+        self.replays.get(&key).copied().unwrap_or_else(|| {
+            let shared = self.compiler.replay(&mut recorder.stats.effort, &key.0, exports, corners);
+            let shader = self.name(GuestAddr::NULL, shared);
+            *self.replays.entry(key).or_insert(shader)
+        })
+    }
+
+    #[inline]
+    pub fn shader(&self, id: ShaderId) -> &Shader {
+        &self.shaders[id.0].shared
     }
 
     /// Whether which shader an address holds also depends on user data.
-    pub fn makes_calls(&self, shader: ShaderId) -> bool {
-        self.shaders[shader.0].program.call_user_data() != 0
+    #[inline]
+    pub fn makes_calls(&self, id: ShaderId) -> bool {
+        self.shader(id).program.call_user_data() != 0
     }
 
     /// Binds a shader's resources, and finds the translation for them.
@@ -165,13 +152,13 @@ impl Programs {
         user_data: &[u32],
     ) -> Result<BoundStage> {
         let shader = &self.shaders[id.0];
-        shader.program.plan().evaluate(user_data, entry, resources, &mut self.evaluation);
+        shader.shared.program.plan().evaluate(user_data, entry, resources, &mut self.evaluation);
         let variant = match shader.variants.get(self.evaluation.key()) {
-            Some(known) => known.clone(),
-            None => self.translate(resources, id, entry),
+            Some(&Ok(known)) => known,
+            Some(Err(error)) => return Err(Error::Shader(entry, error.clone())),
+            None => self.translate(resources, id, entry).map_err(|error| Error::Shader(entry, error))?,
         };
-        let variant = variant.map_err(|error| Error::Shader(entry, error))?;
-        resources.bind_tables(&self.variants[variant.0].module)?;
+        resources.bind_tables(self.module(variant))?;
         let table = self.evaluation.table().as_bytes();
         // Shaders may read a little past the end.
         let (slice, room) = resources.recorder.allocate(table.len() as u64 + 16, 0)?;
@@ -186,21 +173,26 @@ impl Programs {
         id: ShaderId,
         entry: GuestAddr,
     ) -> Result<VariantId, setebos_shader::Error> {
-        let (shader, key, recorder) = (&mut self.shaders[id.0], self.evaluation.key(), &mut resources.recorder);
-        let variant = shader.program.translate(key, &recorder.device.capabilities.shader).map(|module| {
-            recorder.stats.shaders += 1;
+        let (shader, key) = (&mut self.shaders[id.0], self.evaluation.key());
+        self.background.note_key(&shader.shared, key);
+        let variant = self.compiler.variant(&mut resources.recorder.stats.effort, &shader.shared, key).map(|shared| {
+            let (module, stats) = (&shared.module, &mut resources.recorder.stats);
+            stats.shaders += 1;
             if let WavePath::General(reason) = module.path {
                 tracing::debug!("the shader at {entry} takes the general path: {reason}");
-                recorder.stats.general_shaders += 1;
+                stats.general_shaders += 1;
             }
-            module.warnings.iter().for_each(|warning| recorder.stats.warn(warning));
+            module.warnings.iter().for_each(|warning| stats.warn(warning));
+            if module.reads_pages || module.looks_up_descriptors {
+                resources.expect_misses();
+            }
             if let Some(path) =
                 self.dump_folder.as_ref().map(|it| it.join(format!("{}-{entry}.spv", self.variants.len())))
                 && let Err(error) = std::fs::write(&path, module.words.as_bytes())
             {
                 tracing::warn!("cannot write {}: {error}", path.display());
             }
-            self.variants.push(Variant { module, compute_pipeline: None });
+            self.variants.push(UsedVariant { shared, compute_pipeline: None });
             VariantId(self.variants.len() - 1)
         });
         shader.variants.insert(key.clone(), variant.clone());
@@ -208,13 +200,12 @@ impl Programs {
     }
 
     pub fn compute_pipeline(&mut self, recorder: &mut Recorder, id: VariantId) -> Result<vk::Pipeline> {
-        let Variant { module, compute_pipeline } = &mut self.variants[id.0];
+        let UsedVariant { shared, compute_pipeline } = &mut self.variants[id.0];
         if let Some(pipeline) = compute_pipeline {
-            return Ok(**pipeline);
+            return Ok(*pipeline);
         }
         recorder.stats.pipelines += 1;
-        let made = recorder.device.new_compute_pipeline(*recorder.heap.layout, &module.words, module.subgroup_size)?;
-        Ok(**compute_pipeline.insert(made))
+        Ok(*compute_pipeline.insert(**self.compiler.compute_pipeline(&mut recorder.stats.effort, shared)?))
     }
 
     /// What a dispatch of the shader that was bound last pushes.
@@ -222,8 +213,13 @@ impl Programs {
         self.evaluation.pushed_buffers()
     }
 
+    pub fn variant(&self, id: VariantId) -> Arc<Variant> {
+        Arc::clone(&self.variants[id.0].shared)
+    }
+
+    #[inline]
     pub fn module(&self, id: VariantId) -> &Module {
-        &self.variants[id.0].module
+        &self.variants[id.0].shared.module
     }
 
     /// Forgets where shaders were. Their translations stay, for equal code anywhere.

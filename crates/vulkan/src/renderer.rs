@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use setebos_abi::GuestAddr;
 use setebos_gpu::registers::*;
-use setebos_gpu::{Counters, Dispatch, Draw, Picture, Place, Renderer, ScanOut, Snapshot, Task};
+use setebos_gpu::{Counters, Dispatch, Draw, Forecast, Picture, Place, Renderer, ScanOut, Snapshot, Task};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
 use crate::device::Device;
@@ -28,10 +29,10 @@ impl VulkanRenderer {
     /// Loads Vulkan, and opens the best device.
     pub fn new(space: &'static AddressSpace, options: &Options) -> Result<Self, SetupError> {
         let device = Device::open(options)?;
-        let mut programs = Programs::default();
-        programs.dump_folder.clone_from(&options.dump_shaders);
+
         let display = Display::new(&device, options)?;
         let resources = Resources::new(&device, space, options)?;
+        let programs = Programs::new(&resources.recorder.compiler, options);
         Ok(Self { drawing: Drawing::new(&resources, options)?, resources, programs, display })
     }
 
@@ -80,6 +81,21 @@ impl Renderer for VulkanRenderer {
 
     fn barrier(&mut self) {
         self.drawing.barrier();
+        self.resources.order_dispatches();
+    }
+
+    fn expect(&mut self, forecast: Forecast) {
+        self.programs.background.expect(self.resources.space, &forecast);
+    }
+
+    fn end_frame(&mut self) {
+        self.drawing.end_frame();
+        self.resources.recorder.end_frame();
+        self.programs.background.end_frame();
+    }
+
+    fn save(&mut self) {
+        self.programs.background.save();
     }
 
     fn forget_code(&mut self) {
@@ -133,8 +149,14 @@ impl Renderer for VulkanRenderer {
     }
 
     fn counters(&self) -> Counters {
-        let mut counters = self.resources.recorder.stats.counters();
-        counters.insert("completion_ns".to_owned(), self.resources.recorder.completion_time().as_nanos() as u64);
+        let recorder = &self.resources.recorder;
+        let mut counters = recorder.stats.counters();
+        let others = [
+            ("completion_ns", recorder.completion_time().as_nanos() as u64),
+            ("all_compiles", recorder.compiler.compiled.load(Ordering::Relaxed)),
+            ("device_bytes", recorder.device.memory_bytes()),
+        ];
+        counters.extend(others.map(|(name, count)| (name.to_owned(), count)));
         counters
     }
 }

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use setebos_gpu::Counters;
 
+use crate::compiler::Effort;
+
 #[derive(Default)]
 pub(crate) struct Stats {
     pub draws: u64,
@@ -12,8 +14,10 @@ pub(crate) struct Stats {
     pub render_passes: u64,
     pub barriers: u64,
     pub submits: u64,
-    /// Times that the command processor waited for the GPU because it needed a result.
+    /// Times that the command processor waited for the GPU: for a result, or because it was too far ahead.
     pub stalls: u64,
+    /// The GPU's time over the batches that are known to be finished.
+    pub gpu_ns: u64,
     pub bytes_uploaded: u64,
     pub bytes_read_back: u64,
     pub image_loads: u64,
@@ -23,6 +27,8 @@ pub(crate) struct Stats {
     pub shaders: u64,
     pub general_shaders: u64,
     pub pipelines: u64,
+    /// What the command thread itself has done towards those.
+    pub effort: Effort,
     warnings: FxHashMap<&'static str, u64>,
 }
 
@@ -37,22 +43,13 @@ impl Stats {
 
     pub fn counters(&self) -> Counters {
         macro_rules! named {
-            ($($field:ident),*) => { [$((stringify!($field).to_owned(), self.$field)),*] };
+            ($of:expr; $($field:ident),*) => { [$((stringify!($field).to_owned(), $of.$field)),*] };
         }
-        let work = named!(
-            draws,
-            dispatches,
-            group_passes,
-            render_passes,
-            barriers,
-            submits,
-            stalls,
-            shaders,
-            general_shaders,
-            pipelines
-        );
-        let memory = named!(bytes_uploaded, bytes_read_back, image_loads, image_stores, fast_clears, evictions);
+        let work = named!(self; draws, dispatches, group_passes, render_passes, barriers, submits, stalls, gpu_ns);
+        let made = named!(self; shaders, general_shaders, pipelines);
+        let effort = named!(self.effort; translations, compiles, links, cache_hits);
+        let memory = named!(self; bytes_uploaded, bytes_read_back, image_loads, image_stores, fast_clears, evictions);
         let warnings = self.warnings.iter().map(|(warning, &count)| (format!("warning: {warning}"), count));
-        work.into_iter().chain(memory).chain(warnings).collect()
+        work.into_iter().chain(made).chain(effort).chain(memory).chain(warnings).collect()
     }
 }

@@ -145,6 +145,7 @@ impl Queue {
         if self.stack.is_empty() && self.ring.is_empty() {
             return Stop::Empty;
         }
+        let _span = self.parked.is_none().then(|| tracing::trace_span!(target: "profile", "packets").entered());
         self.try_run(engine, budget).unwrap_or_else(|cause| {
             self.abandon(engine, cause);
             Stop::Progressed
@@ -313,7 +314,10 @@ impl Engine {
         let (picture, outcome) = picture.map_or_else(|error| (None, Err(error)), |picture| (picture, Ok(())));
         let listener = Arc::clone(&self.listener);
         self.renderer.after(Box::new(move || listener.flip_ready(flip, picture)));
-        self.renderer.flush().and(outcome)
+        let flushed = self.renderer.flush();
+        self.renderer.end_frame();
+        self.listener.frame_recorded(self.renderer.counters());
+        flushed.and(outcome)
     }
 
     /// The GPU's clock, which runs at 100 MHz.

@@ -11,7 +11,7 @@ pub use table::*;
 use crate::Error;
 
 /// A register, by its address in dwords.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Register(pub u32);
 
 impl Register {

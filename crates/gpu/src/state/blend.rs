@@ -1,10 +1,12 @@
 //! Blending and logic operations.
 
+use serde::{Deserialize, Serialize};
+
 use crate::registers::*;
 use crate::{Error, field, flag};
 
 /// What a colour is multiplied by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum BlendFactor {
     Zero,
@@ -29,7 +31,7 @@ pub enum BlendFactor {
 }
 
 /// How the two products combine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum BlendOperation {
     Add,
@@ -40,7 +42,7 @@ pub enum BlendOperation {
 }
 
 /// How colour, or alpha, is blended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct BlendFormula {
     /// The factor of the shader's value.
     pub source: BlendFactor,
@@ -84,7 +86,7 @@ impl BlendFormula {
 }
 
 /// How one target is blended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Blend {
     /// For red, green and blue.
     pub color: BlendFormula,

@@ -1,5 +1,7 @@
 //! Primitives, clipping and rasterisation.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Stages, tessellator};
 use crate::registers::*;
 use crate::{Error, field, flag};
@@ -77,7 +79,7 @@ impl Topology {
 }
 
 /// What is drawn of a primitive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub enum Fill {
     /// Its corners.
     Points,

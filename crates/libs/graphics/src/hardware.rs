@@ -24,6 +24,9 @@ pub trait Screen: Send + Sync {
     /// A flip takes effect; with no picture, the screen is blank. The title hears of the flip when this returns.
     fn flip(&self, picture: Option<&dyn Picture>);
 
+    /// The command thread has recorded a frame, and these are the renderer's counts so far.
+    fn frame_recorded(&self, _counters: Counters) {}
+
     /// The frame to capture, counting flips from 0.
     fn frame_to_capture(&self) -> Option<u64> {
         None
@@ -91,6 +94,12 @@ pub fn finish() {
     }
 }
 
+/// Has the renderer store what makes the next run faster.
+pub fn save_caches() {
+    // With the command thread gone, the caches stay as they were last stored.
+    Hardware::started().inspect(|it| _ = it.gpu.with_renderer(|renderer| renderer.save()));
+}
+
 /// The renderer's counters, if the title has used the GPU.
 pub fn counters() -> Counters {
     Hardware::started().and_then(|it| it.gpu.with_renderer(|renderer| renderer.counters()).ok()).unwrap_or_default()
@@ -114,6 +123,10 @@ impl Listener for Wiring {
 
     fn flip_ready(&self, flip: Flip, picture: Option<Box<dyn Picture>>) {
         self.display.flip_ready(flip, picture);
+    }
+
+    fn frame_recorded(&self, counters: Counters) {
+        self.screen.frame_recorded(counters);
     }
 
     fn frame_to_capture(&self) -> Option<u64> {

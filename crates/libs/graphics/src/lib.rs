@@ -10,4 +10,4 @@ mod hardware;
 mod video_out;
 
 pub use devices::add_devices;
-pub use hardware::{Devices, OpenRenderer, Screen, counters, finish};
+pub use hardware::{Devices, OpenRenderer, Screen, counters, finish, save_caches};

@@ -36,8 +36,13 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn runs_title(&self) -> bool {
-        matches!(self, Self::Demo(_) | Self::Run(_))
+    /// The options of a command that runs a title.
+    pub fn run_options(&self) -> Option<&run::RunOptions> {
+        match self {
+            Self::Demo(options) => Some(options),
+            Self::Run(args) => Some(&args.options),
+            _ => None,
+        }
     }
 
     pub fn run(self) -> Result<ExitCode> {

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use setebos_cpu::Extensions;
-use setebos_emulator::{Ending, Home, Options, Title};
+use setebos_emulator::{Ending, Home, Options, Scale, Title};
 use setebos_kernel::{StackAt, Tracing};
 
-use crate::log;
+use crate::{log, profile};
 
 /// The status when the guest has faulted.
 const FAULTED: u8 = 70;
@@ -19,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     title: TitleArgs,
     #[command(flatten)]
-    options: RunOptions,
+    pub options: RunOptions,
 }
 
 /// Which title, and what it is made of.
@@ -69,6 +69,12 @@ pub struct RunOptions {
     /// Stretch pictures by the nearest pixel, not smoothly
     #[arg(long)]
     sharp: bool,
+    /// Draw at 50 to 200 percent of the title's own resolution
+    #[arg(long, value_name = "PERCENT", default_value = "100", value_parser = resolution)]
+    resolution: Scale,
+    /// Show the frame counter. F10 switches it
+    #[arg(long)]
+    overlay: bool,
     /// Write an `N SHA256` line for each flip
     #[arg(long, value_name = "FILE")]
     frame_hashes: Option<PathBuf>,
@@ -108,6 +114,9 @@ pub struct RunOptions {
     /// Write counters and frame times at the end
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
+    /// Write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE.json")]
+    profile: Option<PathBuf>,
     /// The title's own arguments
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -118,11 +127,20 @@ fn extensions(name: &str) -> Result<Extensions, &'static str> {
     all.or_else(|| Extensions::from_name(&name.to_uppercase())).ok_or("there is no such group")
 }
 
+fn resolution(text: &str) -> Result<Scale, &'static str> {
+    let percent = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    percent.and_then(Scale::from_percent).ok_or("it must be a whole number from 50 to 200")
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     args.options.run(|| args.title.locate())
 }
 
 impl RunOptions {
+    pub fn profiles(&self) -> bool {
+        self.profile.is_some()
+    }
+
     /// Runs the title that `locate` finds, and gives the status to exit with.
     pub fn run(self, locate: impl FnOnce() -> Result<(Title, Options)>) -> Result<ExitCode> {
         let home = self.home.as_deref().map(Home::at).unwrap_or_default();
@@ -137,6 +155,8 @@ impl RunOptions {
             unthrottled: self.unthrottled,
             no_vsync: self.no_vsync,
             sharp: self.sharp,
+            resolution: self.resolution,
+            overlay: self.overlay,
             frame_hashes: self.frame_hashes,
             dump_frames: self.dump_frames,
             capture: self.capture.map(|path| (path, self.capture_frame)),
@@ -148,7 +168,11 @@ impl RunOptions {
             gdb: self.gdb,
             stats: self.stats,
         };
-        Ok(match setebos_emulator::run(&title, &options)? {
+        let unwritable = || format!("cannot write {}", self.profile.clone().unwrap_or_default().display());
+        self.profile.iter().try_for_each(|path| profile::start(path)).with_context(unwritable)?;
+        let ending = setebos_emulator::run(&title, &options);
+        profile::finish().with_context(unwritable)?;
+        Ok(match ending? {
             Ending::Exited(status) => ExitCode::from(status as u8),
             Ending::Faulted(report) => {
                 log::write(&report);

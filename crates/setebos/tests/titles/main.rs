@@ -15,6 +15,7 @@ mod media;
 mod modules;
 mod ports;
 mod posix;
+mod scenes;
 mod services;
 mod shader;
 mod simulator;

@@ -6,11 +6,11 @@ use setebos_rdna2::execute::access as perform;
 use setebos_rdna2::execute::buffer::select_component;
 use setebos_rdna2::micro::{Access, AccessKind, Atomic, ImageAccess, ImageKind, Lod, Space, Val, image_arg as arg};
 
-use super::Target;
+use super::{Target, resolution};
 use crate::ir::{Builder, Input, Op, Texture, TextureKind, Type};
 use crate::layout::{
     DESCRIPTOR_HASH_FACTOR, DESCRIPTOR_PROBES, DESCRIPTOR_SLOTS, DescriptorSlot, DescriptorTag, Globals, MISSES,
-    SLICE_SHIFT,
+    SCALED, SLICE_SHIFT,
 };
 use crate::plan::{CLASS_UNNORMALIZED, Site};
 use crate::{Dimension, ImageClass, NumberType, Stage};
@@ -95,7 +95,18 @@ pub(super) fn access<'m>(
     };
     fit_coordinates(&mut args, usage.dimension, texture.dimension);
     let first_slice = args[arg::IMAGE] >> SLICE_SHIFT;
-    if class.dimension == Dimension::D3 || image.is_none() {
+    let scale = target.scale().filter(|_| class.dimension != Dimension::D3 && !usage.storage);
+    let scale = scale.map(|scale| ((args[arg::IMAGE] & SCALED).ne(0), scale));
+    if let Some((scaled, scale)) = scale {
+        for axis in 0..2 {
+            let coordinate = &mut args[arg::COORDINATES + usize::from(axis)];
+            *coordinate = match sampled {
+                true => (scaled & unnormalized).select(coordinate.fmul(scale), *coordinate),
+                false => scaled.select(resolution::texel(builder, target, axis, *coordinate, scale), *coordinate),
+            };
+        }
+    }
+    if class.dimension == Dimension::D3 || image.is_none() || scale.is_some() {
         args[arg::IMAGE] = args[arg::IMAGE] & ((1_u32 << SLICE_SHIFT) - 1);
     }
     if class.dimension == Dimension::D3 && !sampled {

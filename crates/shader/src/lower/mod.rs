@@ -9,6 +9,7 @@ mod memory;
 mod missing_lanes;
 mod pages;
 mod pixel;
+mod resolution;
 mod soft_math;
 mod vertex;
 mod waves;
@@ -170,6 +171,7 @@ fn bind_resources(function: &Function, sites: &Sites, target: &Target<'_>) -> Fu
                 let half = |index| target.table(builder, target.plan.copied_word(word + index), Type::B32);
                 return Some(if node.ty == Type::B64 { half(0).pack(half(1)) } else { half(0) });
             }
+            (Op::Input(Input::FragCoord(axis @ 0..2)), _) => return Some(resolution::position(builder, target, axis)),
             (Op::Buffer(access), _) => buffers::through_descriptor(
                 builder,
                 target,

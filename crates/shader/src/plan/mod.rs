@@ -3,6 +3,7 @@
 mod evaluate;
 mod slice;
 
+use serde::{Deserialize, Serialize};
 use setebos_rdna2::micro::{Alu, Type};
 
 pub use evaluate::Evaluation;
@@ -12,7 +13,7 @@ pub(crate) use slice::{Site, Sites, slice};
 use crate::{Dimension, ImageClass, ImageUse, NumberType};
 
 /// The classes of a draw's resources (buffer formats, image types), which choose among a program's modules.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Key(pub(crate) Vec<u32>);
 
 /// An index into the plan's own registers.

@@ -10,7 +10,7 @@ use crate::layout::{PUSHED_BUFFERS, PushConstants};
 use crate::{Domain, NumberType, Spacing, Stage, Tessellator};
 
 /// The offsets of the members of [`PushConstants`] that shaders read.
-const PUSH_CONSTANTS: [u32; 8] = [0, 8, 16, 24, 32, 36, 40, 48];
+const PUSH_CONSTANTS: [u32; 9] = [0, 8, 16, 24, 32, 36, 40, 44, 48];
 
 #[derive(Default)]
 pub(super) struct Variables {

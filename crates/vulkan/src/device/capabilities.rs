@@ -69,6 +69,7 @@ extensions! {
     custom_border_color: PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors, custom_border_color_without_format },
     depth_clip_control: PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control },
     depth_clip_enable: PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable },
+    graphics_pipeline_library: PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library },
     index_type_uint8: PhysicalDeviceIndexTypeUint8FeaturesEXT { index_type_uint8 },
     line_rasterization: PhysicalDeviceLineRasterizationFeaturesEXT { bresenham_lines, stippled_bresenham_lines },
     non_seamless_cube_map: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map },
@@ -151,6 +152,12 @@ pub(crate) struct Capabilities {
     pub min_max_filter: bool,
     pub extensions: Extensions,
     pub shader: Features,
+    /// Whether pipelines can be linked quickly from libraries.
+    pub links_pipelines: bool,
+    /// Whether every depth format that can be drawn to can also be blitted.
+    pub resamples_depth: bool,
+    /// What tells this device and its settings from others, and the same for its driver.
+    pub identity: [String; 2],
     /// The size of the largest device-local heap.
     pub memory: u64,
 }
@@ -181,6 +188,13 @@ impl Candidate {
         let offers = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         let (extensions, mut extension_names, extension_features) =
             Extensions::query(instance, physical, |name| offers(name) && options.allows(&name.to_string_lossy()));
+        let mut linking = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
+        if extensions.graphics_pipeline_library {
+            extension_names.push(ash::khr::pipeline_library::NAME);
+            let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut linking);
+            // SAFETY: the device offers the extension that this structure belongs to.
+            unsafe { instance.get_physical_device_properties2(physical, &mut all) };
+        }
         if options.window.is_some() {
             let swapchain = ash::khr::swapchain::NAME;
             extension_names
@@ -195,6 +209,16 @@ impl Candidate {
             min_max_filter: core.v12.sampler_filter_minmax == vk::TRUE,
             extensions,
             shader: shader_features(instance, physical, &core, &extensions, options),
+            // Without the second, a flat input would need its mark in the stage before too.
+            links_pipelines: [
+                linking.graphics_pipeline_library_fast_linking,
+                linking.graphics_pipeline_library_independent_interpolation_decoration,
+            ] == [vk::TRUE; 2],
+            resamples_depth: resamples_depth(instance, physical),
+            identity: [
+                format!("{} {} {extensions:?}", properties.vendor_id, properties.device_id),
+                format!("{} {:?}", properties.driver_version, properties.pipeline_cache_uuid),
+            ],
             memory: local.map(|heap| heap.size).max().unwrap_or(0),
         };
         Ok(Self {
@@ -217,6 +241,19 @@ impl Candidate {
         };
         (kind, self.capabilities.memory)
     }
+}
+
+fn resamples_depth(instance: &ash::Instance, physical: vk::PhysicalDevice) -> bool {
+    use vk::{Format, FormatFeatureFlags as Feature};
+    let depths = [Format::D16_UNORM, Format::X8_D24_UNORM_PACK32, Format::D32_SFLOAT];
+    depths.into_iter().chain([Format::D16_UNORM_S8_UINT, Format::D24_UNORM_S8_UINT, Format::D32_SFLOAT_S8_UINT]).all(
+        |format| {
+            // SAFETY: this only queries the device.
+            let can =
+                unsafe { instance.get_physical_device_format_properties(physical, format) }.optimal_tiling_features;
+            !can.contains(Feature::DEPTH_STENCIL_ATTACHMENT) || can.contains(Feature::BLIT_SRC | Feature::BLIT_DST)
+        },
+    )
 }
 
 fn shader_features(
@@ -272,6 +309,7 @@ fn shader_features(
         ]
         .map(controls),
         pushed_buffers: options.allows("pushed_buffers"),
+        resolution: options.scale.percent(),
         fast_path: !options.without.iter().any(|name| name == "fast_path"),
     }
 }

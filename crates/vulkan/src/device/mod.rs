@@ -75,6 +75,7 @@ pub(crate) struct Device {
     pub history: History,
     /// The functions of conditional rendering, if it is in use.
     pub conditions: Option<ash::ext::conditional_rendering::Device>,
+    pipeline_cache: vk::PipelineCache,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     pub instance: Instance,
 }
@@ -133,8 +134,11 @@ impl Device {
             .extensions
             .conditional_rendering
             .then(|| ash::ext::conditional_rendering::Device::new(&instance.raw, &raw));
+        // SAFETY: the cache starts empty.
+        let pipeline_cache = unsafe { raw.create_pipeline_cache(&Default::default(), None) }?;
         Ok(Arc::new(Self {
             raw,
+            pipeline_cache,
             conditions,
             name,
             physical,
@@ -161,6 +165,30 @@ impl Device {
         [samples, samples * 2, 4].into_iter().find(|count| offered & count != 0).unwrap_or(1)
     }
 
+    /// The bytes of memory that have been taken from the driver.
+    pub fn memory_bytes(&self) -> u64 {
+        self.allocator.lock().capacity()
+    }
+
+    /// What the driver has compiled, or nothing if it will not say.
+    pub fn pipeline_cache_data(&self) -> Vec<u8> {
+        // SAFETY: the cache is alive, and the driver guards it.
+        unsafe { self.get_pipeline_cache_data(self.pipeline_cache) }.unwrap_or_default()
+    }
+
+    /// Gives the driver what it said in an earlier run, before any pipeline is made. A failure only costs time.
+    pub fn merge_pipeline_cache(&self, data: &[u8]) {
+        // SAFETY: the caller has checked that this driver wrote the data, and no other thread uses the cache yet.
+        unsafe {
+            if let Ok(earlier) =
+                self.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None)
+            {
+                _ = self.merge_pipeline_caches(self.pipeline_cache, &[earlier]);
+                self.destroy_pipeline_cache(earlier, None);
+            }
+        }
+    }
+
     /// Waits until the queue is idle.
     pub fn wait_idle(&self) -> Result<()> {
         // SAFETY: the lock gives sole use of the queue.
@@ -173,6 +201,7 @@ impl Drop for Device {
         // SAFETY: every child holds the device alive, so none is left, and the allocator is not used again.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
+            self.raw.destroy_pipeline_cache(self.pipeline_cache, None);
             self.raw.destroy_device(None);
         }
     }

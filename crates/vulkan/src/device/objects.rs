@@ -108,9 +108,8 @@ impl Device {
         }
         let info = vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DISPATCH_BASE);
         // SAFETY: the module and the layout are alive.
-        let made = unsafe {
-            self.create_compute_pipelines(vk::PipelineCache::null(), &[info.stage(stage).layout(layout)], None)
-        };
+        let made =
+            unsafe { self.create_compute_pipelines(self.pipeline_cache, &[info.stage(stage).layout(layout)], None) };
         Owned::new(self, made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
     }
 
@@ -118,8 +117,21 @@ impl Device {
         self: &Arc<Self>,
         info: vk::GraphicsPipelineCreateInfo<'_>,
     ) -> Result<Owned<vk::Pipeline>> {
+        self.graphics_pipeline(self.pipeline_cache, info)
+    }
+
+    /// Links libraries, which is quicker than looking in the cache.
+    pub fn link_pipeline(self: &Arc<Self>, info: vk::GraphicsPipelineCreateInfo<'_>) -> Result<Owned<vk::Pipeline>> {
+        self.graphics_pipeline(vk::PipelineCache::null(), info)
+    }
+
+    fn graphics_pipeline(
+        self: &Arc<Self>,
+        cache: vk::PipelineCache,
+        info: vk::GraphicsPipelineCreateInfo<'_>,
+    ) -> Result<Owned<vk::Pipeline>> {
         // SAFETY: the lifetime of `info` keeps what it points to alive.
-        let made = unsafe { self.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let made = unsafe { self.create_graphics_pipelines(cache, &[info], None) };
         Owned::new(self, made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
     }
 

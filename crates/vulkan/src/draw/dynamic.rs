@@ -6,12 +6,13 @@ use setebos_gpu::state::{DepthBias, DepthFormat, Raster, Rectangle, StencilFace,
 use smallvec::SmallVec;
 
 use super::{Drawing, Geometry};
+use crate::Scale;
 use crate::device::Capabilities;
 use crate::helpers::fixup::WINDOW_SIDE;
 use crate::recorder::Recorder;
 use crate::stats::Stats;
 
-pub(super) const STATES: &[DynamicState] = &[
+pub(crate) const DYNAMIC_STATES: &[DynamicState] = &[
     DynamicState::VIEWPORT_WITH_COUNT,
     DynamicState::SCISSOR_WITH_COUNT,
     DynamicState::PRIMITIVE_TOPOLOGY,
@@ -35,7 +36,9 @@ pub(super) const STATES: &[DynamicState] = &[
 ];
 
 /// The part of a scissor that lies within a pass.
-pub(super) fn scissor(scissor: Rectangle, area: vk::Extent2D) -> vk::Rect2D {
+pub(super) fn scissor(guest: Rectangle, scale: Scale, area: vk::Extent2D) -> vk::Rect2D {
+    let corner = |corner: [i32; 2]| corner.map(|it| scale.apply(it.max(0) as u32) as i32);
+    let scissor = Rectangle { start: corner(guest.start), end: corner(guest.end) };
     let Rectangle { start: [x, y], end } =
         Rectangle { start: [0; 2], end: [area.width as i32, area.height as i32] }.intersect(scissor);
     let extent = vk::Extent2D { width: (end[0] - x) as u32, height: (end[1] - y) as u32 };
@@ -156,9 +159,12 @@ impl Drawing {
     }
 
     fn record_viewports(&self, Recorder { device, stats, .. }: &mut Recorder, commands: vk::CommandBuffer) {
+        let scale = self.targets.attachments.scale;
+        let stretch = |[x, y, z]: [f32; 3]| [x * scale.factor(), y * scale.factor(), z];
+        let scaled = |it: &Viewport| Viewport { scale: stretch(it.scale), offset: stretch(it.offset), ..*it };
         let (viewports, scissors): (SmallVec<[_; 1]>, SmallVec<[_; 1]>) = (self.state.viewports.iter())
-            .map(|guest| match viewport(guest, &self.state.raster, &device.capabilities, stats) {
-                Some(host) => (host, scissor(guest.scissor, self.targets.attachments.area.extent)),
+            .map(|guest| match viewport(&scaled(guest), &self.state.raster, &device.capabilities, stats) {
+                Some(host) => (host, scissor(guest.scissor, scale, self.targets.attachments.area.extent)),
                 None => (vk::Viewport::default().width(1.0).height(1.0), vk::Rect2D::default()),
             })
             .unzip();
@@ -181,7 +187,8 @@ impl Drawing {
             self.targets.depth.as_ref().map(|it| it.format).unwrap_or_default(),
             self.targets.depth_format,
         );
-        let width = if can.features.wide_lines == vk::TRUE { raster.line_width.max(1.0) } else { 1.0 };
+        let factor = self.targets.attachments.scale.factor();
+        let width = if can.features.wide_lines == vk::TRUE { (raster.line_width * factor).max(1.0) } else { 1.0 };
         // SAFETY: the buffer is recording.
         unsafe {
             device.cmd_set_cull_mode(commands, cull);
@@ -191,7 +198,7 @@ impl Drawing {
             );
             device.cmd_set_line_width(commands, width);
             device.cmd_set_depth_bias_enable(commands, raster.bias.is_some());
-            device.cmd_set_depth_bias(commands, constant, bias.clamp, bias.slope);
+            device.cmd_set_depth_bias(commands, constant, bias.clamp, bias.slope * factor);
         }
     }
 

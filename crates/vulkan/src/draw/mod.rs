@@ -14,7 +14,7 @@ use ash::vk;
 use setebos_abi::GuestAddr;
 use setebos_gpu::geometry::HullLauncher;
 use setebos_gpu::registers::{self, Dirty, Registers};
-use setebos_gpu::state::{self, Blending, ColorMode, DepthStencil, Raster, Stages, Targets, Topology, Viewport};
+use setebos_gpu::state::{self, Blending, ColorMode, DepthStencil, Raster, Stages, Targets, Viewport};
 use setebos_gpu::{Draw, DrawArguments, field};
 use setebos_shader::layout::{Launch, PushConstants};
 use setebos_shader::{Role, Stage, VertexStage};
@@ -22,12 +22,13 @@ use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
 use self::assembler::Assembler;
+pub(crate) use self::dynamic::DYNAMIC_STATES;
 use self::geometry::{Counts, Geometry};
 use self::groups::{GroupDraw, PatchTable, max_factor};
 use self::pipeline::{PipelineKey, Pipelines};
 use self::targets::BoundTargets;
+pub(crate) use self::topology::list_of;
 
-use crate::helpers::fixup::Fixup;
 use crate::helpers::patches;
 use crate::programs::{BoundStage, Programs, ShaderId};
 use crate::recorder::Workspace;
@@ -120,6 +121,11 @@ impl Drawing {
         self.barrier = true;
     }
 
+    /// Has the next draw look for its pipeline again, which may have been optimised meanwhile.
+    pub fn end_frame(&mut self) {
+        self.pipeline = vk::Pipeline::null();
+    }
+
     pub fn draw(
         &mut self,
         resources: &mut Resources,
@@ -179,7 +185,7 @@ impl Drawing {
                 break (vertex, pixel, geometry, planes);
             }
         };
-        self.choose_pipeline(resources, programs, vertex, pixel, &geometry)?;
+        self.choose_pipeline(resources, programs, vertex, pixel)?;
         self.targets.claim(resources, &self.state)?;
 
         let hazards = resources.has_hazards(|image| self.targets.holds(image));
@@ -201,6 +207,7 @@ impl Drawing {
             globals,
             lds: planes,
             launch,
+            pixel_size: 1.0 / self.targets.attachments.scale.factor(),
             ..PushConstants::default()
         });
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
@@ -334,18 +341,25 @@ impl Drawing {
         let shader = match &shaders.vertex {
             _ if let Vertices::Exported { exports, .. } = *vertices => {
                 shaders.vertex = None;
-                programs.replay(stage, exports, raster.topology.fill().corners())
+                programs.replay(&mut resources.recorder, stage, exports, raster.topology.fill().corners())
             }
             Some((known, was, shader)) if (*known, was) == (entry, &stage) && !programs.makes_calls(*shader) => *shader,
             _ => {
-                let shader = programs.find(resources, entry, Stage::Vertex(stage.clone()), vertex_data)?;
+                // A shader declares all that it exports, so only what is read beyond that makes another.
+                let plain = VertexStage { required_parameters: 0, ..stage.clone() };
+                let mut shader = programs.find(resources, entry, Stage::Vertex(plain.clone()), vertex_data)?;
+                let required_parameters = stage.required_parameters & !programs.shader(shader).program.parameters();
+                if required_parameters != 0 {
+                    let stage = Stage::Vertex(VertexStage { required_parameters, ..plain });
+                    shader = programs.find(resources, entry, stage, vertex_data)?;
+                }
                 shaders.vertex = Some((entry, stage, shader));
                 shader
             }
         };
         shaders.epoch = programs.epoch;
         self.unread.remove(Dirty::PROGRAMS);
-        if programs.needs_group(shader) {
+        if programs.shader(shader).needs_group {
             return Ok(None);
         }
         Ok(Some((programs.bind(resources, shader, entry, vertex_data)?, pixel)))
@@ -355,24 +369,18 @@ impl Drawing {
     fn choose_pipeline(
         &mut self,
         resources: &mut Resources,
-        programs: &Programs,
+        programs: &mut Programs,
         vertex: BoundStage,
         pixel: Option<BoundStage>,
-        geometry: &Geometry,
     ) -> Result<()> {
-        let shaders = (vertex.variant, pixel.map(|pixel| pixel.variant));
-        let fixed_changed =
-            self.unrecorded.intersects(Dirty::TARGETS | Dirty::BLEND | Dirty::RASTER | Dirty::VIEWPORTS);
-        if fixed_changed {
-            let (raster, mirror) = (&self.state.raster, self.state.viewports[0].scale[0] < 0.0);
-            let rectangles = raster.topology == Topology::Rectangles;
-            let fixup =
-                Fixup { rectangles, window_space: raster.window_space, mirror, clip_planes: raster.clip_planes };
-            self.key = PipelineKey::new(&resources.recorder.device, &self.state, &self.targets, fixup);
+        let (recorder, mut fixed) = (&mut resources.recorder, self.key.2);
+        if self.unrecorded.intersects(Dirty::TARGETS | Dirty::BLEND | Dirty::RASTER | Dirty::VIEWPORTS) {
+            fixed = self.pipelines.name(pipeline::fixed(recorder, &self.state, &self.targets));
         }
-        if fixed_changed || shaders != self.key.shaders || self.pipeline == vk::Pipeline::null() {
-            (self.key.shaders, self.pipeline) = (shaders, vk::Pipeline::null());
-            self.pipeline = self.pipelines.find(&mut resources.recorder, programs, &self.key, geometry.topology)?;
+        let key = (vertex.variant, pixel.map(|pixel| pixel.variant), fixed);
+        if key != self.key || self.pipeline == vk::Pipeline::null() {
+            (self.key, self.pipeline) = (key, vk::Pipeline::null());
+            self.pipeline = self.pipelines.find(recorder, programs, key)?;
         }
         Ok(())
     }

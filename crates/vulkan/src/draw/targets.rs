@@ -7,10 +7,10 @@ use setebos_gpu::{Error, field};
 use setebos_shader::{ColorTarget, NumberType};
 
 use super::State;
-use crate::Result;
 use crate::recorder::Attachments;
 use crate::resources::Resources;
 use crate::resources::images::{Attachment, HostFormat, ImageId};
+use crate::{Result, Scale};
 
 /// With no attachments, the sides of a pass are rounded up to this, so that it outlasts small changes of scissor.
 const BARE_AREA_STEP: u32 = 256;
@@ -29,8 +29,8 @@ pub(super) struct BoundColor {
 }
 
 impl BoundColor {
-    fn new(resources: &mut Resources, target: &state::ColorTarget) -> Result<Self> {
-        let (attachment, HostFormat { channels, number, .. }) = resources.color_attachment(target)?;
+    fn new(resources: &mut Resources, target: &state::ColorTarget, scale: Scale) -> Result<Self> {
+        let (attachment, HostFormat { channels, number, .. }) = resources.color_attachment(target, scale)?;
         let (components, mut swizzle, mut write_mask) = (target.format.components.count(), [ALPHA; 4], 0);
         for (&channel, &exported) in channels.iter().zip(&target.channels).take(components as usize) {
             swizzle[usize::from(channel)] = exported;
@@ -85,11 +85,12 @@ impl BoundTargets {
 
     fn bind(&mut self, resources: &mut Resources, state: &State) -> Result<bool> {
         let (before, was_current) = (self.attachments, std::mem::take(&mut self.current));
+        let scale = resources.scale_of(&state.targets);
         for (bound, target) in self.colors.iter_mut().zip(&state.targets.colors) {
-            *bound = target.as_ref().map(|target| BoundColor::new(resources, target)).transpose()?;
+            *bound = target.as_ref().map(|target| BoundColor::new(resources, target, scale)).transpose()?;
         }
         let depth = state.targets.depth.as_ref();
-        self.depth = depth.map(|target| resources.depth_attachment(target)).transpose()?;
+        self.depth = depth.map(|target| resources.depth_attachment(target, scale)).transpose()?;
         self.depth_format = depth.and_then(|target| target.depth).map(|(_, format)| format);
 
         let bare = |axis: usize| {
@@ -112,6 +113,7 @@ impl BoundTargets {
             resolve: None,
             area: vk::Extent2D { width, height }.into(),
             layers,
+            scale,
         };
         let first = self.all().next().map(|attachment| attachment.samples);
         self.samples = first.unwrap_or_else(|| resources.recorder.device.nearest_samples(state.targets.samples));
@@ -170,12 +172,13 @@ pub(super) fn resolve(resources: &mut Resources, state: &State) -> Result<()> {
     if to.plane.surface.element_bytes != from.plane.surface.element_bytes || to.plane.surface.samples > 1 {
         return Err(Error::Malformed("the targets of a resolve do not match"));
     }
-    let ((from, host), (to, _)) = (resources.color_attachment(from)?, resources.color_attachment(&to)?);
+    let ((from, host), (to, _)) =
+        (resources.color_attachment(from, Scale::NATIVE)?, resources.color_attachment(&to, Scale::NATIVE)?);
     if from.samples == 1 {
         return Err(Error::Malformed("the source of a resolve has one sample"));
     }
     let [width, height, layers] = [0, 1, 2].map(|axis| from.size[axis].min(to.size[axis]));
-    let area = super::dynamic::scissor(state.viewports[0].scissor, vk::Extent2D { width, height });
+    let area = super::dynamic::scissor(state.viewports[0].scissor, Scale::NATIVE, vk::Extent2D { width, height });
     if area.extent.width == 0 || area.extent.height == 0 {
         return Ok(());
     }

@@ -18,7 +18,11 @@ pub(super) fn native(topology: Topology) -> Option<(Vk, bool)> {
 
 /// The topology of the same primitives as a plain list.
 pub(super) fn list(topology: Topology) -> Vk {
-    match topology.fill() {
+    list_of(topology.fill())
+}
+
+pub(crate) fn list_of(primitives: Fill) -> Vk {
+    match primitives {
         Fill::Points => Vk::POINT_LIST,
         Fill::Lines => Vk::LINE_LIST,
         Fill::Solid => Vk::TRIANGLE_LIST,

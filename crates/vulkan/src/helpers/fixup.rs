@@ -4,22 +4,24 @@
 use std::mem::offset_of;
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
+use serde::{Deserialize, Serialize};
 use setebos_gpu::state::Fill;
 use setebos_shader::layout::PushConstants;
 use setebos_shader::{Corners, Interface};
 
 use super::builder::{Port, Shader, Type, Value, Variable};
+use crate::Scale;
 
 /// The side of the viewport with which positions in pixels are drawn.
 pub(crate) const WINDOW_SIDE: f32 = 16384.0;
 
 /// What the shader does. The default is nothing, and needs no shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub(crate) struct Fixup {
     /// Completes each triangle to a rectangle.
     pub rectangles: bool,
-    /// Maps pixels to a viewport of [`WINDOW_SIDE`].
-    pub window_space: bool,
+    /// Maps the guest's pixels to a viewport of [`WINDOW_SIDE`] of the host's, in a pass of this scale.
+    pub window_space: Option<Scale>,
     /// Negates x, for a viewport whose width is negative.
     pub mirror: bool,
     /// Which of the planes at [`PushConstants::lds`] clip.
@@ -168,8 +170,8 @@ impl<'a> Varying<'a> {
 
 fn transform<'a>(s: &'a Shader, fixup: Fixup, position: Value<'a>) -> Value<'a> {
     let [mut x, mut y, z, mut w] = [0, 1, 2, 3].map(|axis| position.component(axis));
-    if fixup.window_space {
-        [x, y] = [x, y].map(|pixels| pixels * s.float(2.0 / WINDOW_SIDE) - s.float(1.0));
+    if let Some(scale) = fixup.window_space {
+        [x, y] = [x, y].map(|pixels| pixels * s.float(2.0 * scale.factor() / WINDOW_SIDE) - s.float(1.0));
         w = s.float(1.0);
     }
     if fixup.mirror {

@@ -21,6 +21,7 @@ use setebos_shader::layout::PushConstants;
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::Result;
+use crate::compiler::Pipeline;
 use crate::device::Owned;
 use crate::recorder::{Groups, Recorder};
 
@@ -42,7 +43,7 @@ pub(crate) enum Kernel {
 
 #[derive(Default)]
 pub(crate) struct Helpers {
-    kernels: FxHashMap<Kernel, Owned<vk::Pipeline>>,
+    kernels: FxHashMap<Kernel, Pipeline>,
     depth_writers: FxHashMap<samples::DepthWriter, Owned<vk::Pipeline>>,
 }
 
@@ -79,12 +80,12 @@ impl Helpers {
                     Kernel::Launch(role) => launch::shader(role),
                     Kernel::Grid => grid::shader(),
                 };
-                entry.insert(recorder.device.new_compute_pipeline(*recorder.heap.layout, &words, None)?)
+                entry.insert(recorder.compiler.helper_pipeline(&mut recorder.stats.effort, words)?)
             }
         };
         let constants = PushConstants { table: recorder.stage(parameters.as_bytes())?.address.0, ..Default::default() };
         let count = [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]];
-        recorder.dispatch(**pipeline, &constants, Groups::Counted { first: [0; 3], count });
+        recorder.dispatch(***pipeline, &constants, Groups::Counted { first: [0; 3], count });
         Ok(())
     }
 }

@@ -180,7 +180,7 @@ impl Helpers {
                         .depth_stencil_state(&tests)
                         .color_blend_state(&Default::default())
                         .dynamic_state(&vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic))
-                        .layout(*recorder.heap.layout)
+                        .layout(**recorder.heap.layout)
                         .push_next(&mut formats),
                 );
                 entry.insert(pipeline?)

@@ -63,8 +63,7 @@ impl Display {
     }
 
     pub fn take_picture(self: &Arc<Self>, resources: &mut Resources, buffer: &ScanOut) -> Result<Box<dyn Picture>> {
-        let size @ [width, height] = [buffer.surface.width, buffer.surface.height];
-        let from = resources.bind_display_buffer(buffer)?;
+        let (from, size @ [width, height]) = resources.bind_display_buffer(buffer)?;
         let recorder = &mut resources.recorder;
         let canvas = match self.spare.lock().pop() {
             Some(canvas) if canvas.size == size => canvas,

@@ -21,6 +21,8 @@ pub(crate) unsafe fn full_barrier(device: &Device, commands: vk::CommandBuffer) 
     unsafe { device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().memory_barriers(&[barrier])) }
 }
 
+type Layers<'a> = (&'a Image, vk::ImageSubresourceLayers, [u32; 2]);
+
 /// The groups of a dispatch.
 #[derive(Clone, Copy)]
 pub(crate) enum Groups {
@@ -116,12 +118,24 @@ impl Recorder {
         }
     }
 
+    /// Stretches some layers of one image over those of another, by the nearest texel. Each comes with its size.
+    pub fn blit(&mut self, to: Layers<'_>, from: Layers<'_>) {
+        let corners = |[x, y]: [u32; 2]| [vk::Offset3D::default(), vk::Offset3D { x: x as i32, y: y as i32, z: 1 }];
+        let region = vk::ImageBlit::default().src_subresource(from.1).src_offsets(corners(from.2));
+        let region = region.dst_subresource(to.1).dst_offsets(corners(to.2));
+        let (commands, layout) = (self.commands(), vk::ImageLayout::GENERAL);
+        // SAFETY: both outlive the batch, and have one format, which can be blitted.
+        unsafe {
+            self.device.cmd_blit_image(commands, *from.0.raw, layout, *to.0.raw, layout, &[region], vk::Filter::NEAREST)
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, constants: &PushConstants) {
-        // SAFETY: the structure is plain integers with no padding, and starts the layout's range.
+        // SAFETY: the structure is plain numbers with no padding, and starts the layout's range.
         unsafe {
             let bytes = std::slice::from_raw_parts(std::ptr::from_ref(constants).cast(), size_of::<PushConstants>());
-            self.device.cmd_push_constants(self.batch.main, *self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
+            self.device.cmd_push_constants(self.batch.main, **self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
         }
     }
 
@@ -130,7 +144,13 @@ impl Recorder {
         let (bytes, offset) = (zerocopy::IntoBytes::as_bytes(buffers), size_of::<PushConstants>() as u32);
         // SAFETY: these are the last bytes of the layout's range.
         unsafe {
-            self.device.cmd_push_constants(self.batch.main, *self.heap.layout, vk::ShaderStageFlags::ALL, offset, bytes)
+            self.device.cmd_push_constants(
+                self.batch.main,
+                **self.heap.layout,
+                vk::ShaderStageFlags::ALL,
+                offset,
+                bytes,
+            )
         }
     }
 

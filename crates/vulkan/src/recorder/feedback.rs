@@ -16,6 +16,10 @@ impl SharedWords {
         Ok(Self(buffer))
     }
 
+    pub fn slice(&self) -> super::Slice {
+        super::Slice::of(&self.0)
+    }
+
     pub fn address(&self, index: usize) -> u64 {
         self.0.address.0 + 4 * index as u64
     }

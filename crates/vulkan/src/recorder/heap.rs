@@ -25,7 +25,7 @@ struct Vacancies {
 }
 
 pub(crate) struct Heap {
-    pub layout: Owned<vk::PipelineLayout>,
+    pub layout: Arc<Owned<vk::PipelineLayout>>,
     pub set: vk::DescriptorSet,
     vacancies: [Arc<Mutex<Vacancies>>; 3],
     device: Arc<Device>,
@@ -69,7 +69,7 @@ impl Heap {
         let size = (size_of::<PushConstants>() + size_of::<PushedBuffers>()) as u32;
         let constants = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size }];
         let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&constants);
-        let (layout, device) = (device.new_pipeline_layout(&layout)?, Arc::clone(device));
+        let (layout, device) = (Arc::new(device.new_pipeline_layout(&layout)?), Arc::clone(device));
         Ok(Self { layout, set, vacancies: Default::default(), device, _pool: pool, _set_layout: set_layout })
     }
 

@@ -11,6 +11,7 @@ mod heap;
 mod pass;
 mod queries;
 mod stream;
+mod timing;
 mod workspace;
 
 use std::any::Any;
@@ -29,14 +30,17 @@ pub(crate) use self::heap::{Heap, Slot};
 pub(crate) use self::pass::Attachments;
 use self::queries::Queries;
 use self::stream::Stream;
+use self::timing::Stopwatch;
 pub(crate) use self::workspace::Workspace;
 use crate::Result;
+use crate::compiler::Compiler;
 use crate::device::{Buffer, Context, Device, Location, Owned};
 use crate::stats::Stats;
 
-/// How many batches may be unfinished before recording waits for the GPU.
-const MAX_IN_FLIGHT: usize = 24;
-/// A batch is submitted once it has this many draws and dispatches, or this much data, so that the GPU can start.
+/// How many batches, or bytes of their data, may be unfinished before recording waits for the GPU.
+const MAX_IN_FLIGHT: (usize, u64) = (24, 256 << 20);
+/// A batch is submitted once it has this many draws and dispatches, or this much data, so that the GPU can start. Each
+/// later one of a frame takes four times as many draws, three times over.
 const BATCH_LIMITS: (u32, u64) = (2048, 64 << 20);
 
 /// The number of a batch, from 1.
@@ -69,11 +73,13 @@ struct Batch {
     serial: Serial,
     chunks: Vec<Buffer>,
     garbage: Vec<Box<dyn Any + Send>>,
+    stopwatch: Stopwatch,
 }
 
 pub(crate) struct Recorder {
     pub device: Arc<Device>,
     pub stats: Stats,
+    pub compiler: Arc<Compiler>,
     pub heap: Heap,
     pub refusals: Refusals,
     batch: Batch,
@@ -83,6 +89,8 @@ pub(crate) struct Recorder {
     used: bool,
     /// The draws and dispatches in the batch.
     work: u32,
+    /// How many make it full.
+    capacity: u32,
     tasks: Vec<Task>,
     stream: Stream,
     scratch: Workspace,
@@ -98,7 +106,8 @@ pub(crate) struct Recorder {
 impl Batch {
     fn new(device: &Arc<Device>) -> Result<Self> {
         let (pool, [prologue, main]) = device.new_command_buffers()?;
-        Ok(Self { pool, prologue, main, serial: Serial(0), chunks: Vec::new(), garbage: Vec::new() })
+        let stopwatch = Stopwatch::new(device)?;
+        Ok(Self { pool, prologue, main, stopwatch, serial: Serial(0), chunks: Vec::new(), garbage: Vec::new() })
     }
 
     fn begin(mut self, device: &Device, heap: &Heap, serial: Serial) -> Result<Self> {
@@ -111,8 +120,9 @@ impl Batch {
                 device.begin_command_buffer(commands, &info).doing("begin commands")?;
             }
             full_barrier(device, self.prologue);
+            self.stopwatch.mark(device, self.prologue, false);
             for point in [vk::PipelineBindPoint::GRAPHICS, vk::PipelineBindPoint::COMPUTE] {
-                device.cmd_bind_descriptor_sets(self.main, point, *heap.layout, 0, &[heap.set], &[]);
+                device.cmd_bind_descriptor_sets(self.main, point, **heap.layout, 0, &[heap.set], &[]);
             }
         }
         Ok(self)
@@ -125,6 +135,8 @@ impl Recorder {
         Ok(Self {
             device: Arc::clone(device),
             stats: Stats::default(),
+            compiler: Compiler::new(device, &heap.layout),
+            capacity: BATCH_LIMITS.0,
             batch: Batch::new(device)?.begin(device, &heap, Serial(1))?,
             heap,
             in_flight: VecDeque::new(),
@@ -193,10 +205,24 @@ impl Recorder {
         self.tasks.push(task);
     }
 
-    /// Counts a draw or dispatch, and submits the batch if it is full.
-    pub fn count_work(&mut self) -> Result<()> {
+    /// Counts a draw or dispatch, and says whether the batch should now be submitted.
+    #[inline]
+    pub fn count_work(&mut self) -> bool {
         self.work += 1;
-        if self.work >= BATCH_LIMITS.0 || self.stream.total >= BATCH_LIMITS.1 { self.flush() } else { Ok(()) }
+        let is_full = self.work >= self.capacity;
+        if is_full {
+            self.capacity = (4 * self.capacity).min(64 * BATCH_LIMITS.0);
+        }
+        is_full || self.stream.total >= BATCH_LIMITS.1
+    }
+
+    pub fn end_frame(&mut self) {
+        self.capacity = BATCH_LIMITS.0;
+    }
+
+    /// Whether the batch has any command.
+    pub fn is_used(&self) -> bool {
+        self.used
     }
 
     /// Submits the batch.
@@ -211,7 +237,10 @@ impl Recorder {
     }
 
     fn submit(&mut self) -> Result<()> {
+        let _span = tracing::trace_span!(target: "profile", "submit").entered();
         let main = self.commands();
+        // SAFETY: the batch is recording, and the pass has ended.
+        unsafe { self.batch.stopwatch.mark(&self.device, main, true) };
         self.recycle()?;
         let next = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
         let next = next.begin(&self.device, &self.heap, Serial(self.serial().0 + 1))?;
@@ -237,21 +266,34 @@ impl Recorder {
 
     /// Frees what finished batches held.
     fn recycle(&mut self) -> Result<()> {
-        if self.in_flight.len() >= MAX_IN_FLIGHT {
-            self.timeline.wait(self.in_flight[0].serial)?;
+        let staged: u64 = self.in_flight.iter().flat_map(|batch| &batch.chunks).map(|chunk| chunk.size).sum();
+        if self.in_flight.len() >= MAX_IN_FLIGHT.0 || staged >= MAX_IN_FLIGHT.1 {
+            self.wait_for(self.in_flight[0].serial)?;
         }
         let finished = self.timeline.finished()?;
         self.refusals.report(&mut self.stats);
         while let Some(mut batch) = self.in_flight.pop_front_if(|batch| batch.serial <= finished) {
             self.stream.recycle(std::mem::take(&mut batch.chunks));
             batch.garbage.clear();
+            self.stats.gpu_ns += batch.stopwatch.read(&self.device).unwrap_or(0);
             self.spare.push(batch);
         }
         Ok(())
     }
 
+    /// Waits for a batch that has been submitted.
+    pub fn wait_for(&mut self, serial: Serial) -> Result<()> {
+        if self.timeline.finished()? >= serial {
+            return Ok(());
+        }
+        let _span = tracing::trace_span!(target: "profile", "wait for the GPU").entered();
+        self.stats.stalls += 1;
+        self.timeline.wait(serial)
+    }
+
     /// Waits for all work and all tasks.
     pub fn finish(&mut self) -> Result<()> {
+        let _span = tracing::trace_span!(target: "profile", "wait for the GPU").entered();
         let (done, finished) = mpsc::sync_channel(1);
         self.after(Box::new(move || _ = done.send(())));
         let flushed = self.flush();

@@ -3,6 +3,7 @@
 use ash::vk;
 
 use super::{Recorder, Slice};
+use crate::Scale;
 
 /// What a render pass draws to. A view that is not used is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +16,7 @@ pub(crate) struct Attachments {
     pub resolve: Option<(vk::ImageView, vk::ResolveModeFlags)>,
     pub area: vk::Rect2D,
     pub layers: u32,
+    pub scale: Scale,
 }
 
 impl Recorder {

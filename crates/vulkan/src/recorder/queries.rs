@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
+use parking_lot::Mutex;
 
 use super::Recorder;
-use crate::Result;
 use crate::device::{Device, Owned};
+use crate::{Result, Scale};
 
 /// How many stretches of counted draws may be pending.
 const QUERIES: u64 = 8192;
@@ -16,6 +17,8 @@ const QUERIES: u64 = 8192;
 struct Pool {
     raw: Owned<vk::QueryPool>,
     device: Arc<Device>,
+    /// The scale of the pass that each counts in.
+    scales: Mutex<Vec<Scale>>,
     /// How many have been read and reset.
     read: AtomicU64,
     /// Their samples.
@@ -34,7 +37,8 @@ impl Queries {
         let raw = device.new_query_pool(&info)?;
         // SAFETY: the pool is new.
         unsafe { device.reset_query_pool(*raw, 0, QUERIES as u32) };
-        let pool = Pool { raw, device: Arc::clone(device), read: 0.into(), total: 0.into() };
+        let scales = Mutex::new(vec![Scale::NATIVE; QUERIES as usize]);
+        let pool = Pool { raw, scales, device: Arc::clone(device), read: 0.into(), total: 0.into() };
         Ok(Self { pool: Arc::new(pool), begun: 0, active: false })
     }
 }
@@ -50,7 +54,7 @@ impl Pool {
                 self.device.get_query_pool_results(*self.raw, query, &mut count, flags)?;
                 self.device.reset_query_pool(*self.raw, query, 1);
             }
-            self.total.fetch_add(count[0], Ordering::Relaxed);
+            self.total.fetch_add(self.scales.lock()[query as usize].guest_samples(count[0]), Ordering::Relaxed);
             self.read.store(number + 1, Ordering::Release);
         }
         Ok(self.total.load(Ordering::Relaxed))
@@ -73,6 +77,7 @@ impl Recorder {
             match (std::mem::replace(active, on), on) {
                 (false, true) => {
                     let query = (*begun % QUERIES) as u32;
+                    pool.scales.lock()[query as usize] = self.pass.map(|pass| pass.scale).unwrap_or_default();
                     self.device.cmd_begin_query(self.batch.main, *pool.raw, query, vk::QueryControlFlags::PRECISE);
                     *begun += 1;
                 }

@@ -127,9 +127,9 @@ impl Resources {
             self.scatter(Place::Memory(address), stand_in, size)?;
         }
         if self.uses.uses_tables {
-            self.collect_tables()?;
+            self.check_tables()?;
         }
-        self.recorder.count_work()
+        if self.recorder.count_work() { self.flush() } else { Ok(()) }
     }
 
     /// The place of a range that must be mapped, and is only read.

@@ -34,7 +34,11 @@ impl Footprint {
 
     fn add(&mut self, buffers: &[Span], images: &[(ImageId, Selection)]) {
         buffers.iter().for_each(|span| self.buffers.insert(span.clone(), ()));
-        self.images.extend_from_slice(images);
+        for image in images {
+            if !self.images.contains(image) {
+                self.images.push(image.clone());
+            }
+        }
     }
 }
 
@@ -46,9 +50,16 @@ pub(super) struct Running {
     written: Footprint,
     /// Whether one of them reaches what no plan names.
     unknown: bool,
+    /// Whether the stream has asked for order since the first of them.
+    ordered: bool,
 }
 
 impl Resources {
+    /// Until the stream asks for this, dispatches may store to one image together, as they do on the console.
+    pub fn order_dispatches(&mut self) {
+        self.running.ordered = true;
+    }
+
     /// Whether the dispatch that has settled is independent of those since the last barrier. It is counted among them.
     pub fn joins_dispatches(&mut self, module: &Module) -> bool {
         let (uses, running) = (&self.uses, &mut self.running);
@@ -59,11 +70,13 @@ impl Resources {
             || module.lds_bytes_per_group > 0
             || !uses.scattered.is_empty();
         let Some(reads) = &uses.reads else { return false };
-        let independent = self.recorder.has_only_dispatches()
-            && !(unknown || running.unknown)
-            && running.read.images.len() < MAX_IMAGES
-            && !running.written.meets(&reads.buffers, &reads.images)
-            && ![&running.read, &running.written].iter().any(|it| it.meets(&uses.writes, &uses.image_writes));
+        let depends = unknown
+            || running.unknown
+            || running.read.images.len() + running.written.images.len() >= MAX_IMAGES
+            || running.written.meets(&reads.buffers, &reads.images)
+            || running.read.meets(&uses.writes, &uses.image_writes)
+            || running.written.meets(&uses.writes, if running.ordered { &uses.image_writes } else { &[] });
+        let independent = self.recorder.has_only_dispatches() && !depends;
         if !independent {
             *running = Running { unknown, ..Running::default() };
         }

@@ -11,6 +11,7 @@
 //! Whoever writes *claims* the bytes, which marks every other copy stale. The CPU's writes are found by page tracking.
 //! Pages that hold the GPU's bytes are guarded, so that the CPU's first touch releases them.
 
+mod ahead;
 mod binder;
 mod buffers;
 mod hazards;
@@ -29,6 +30,7 @@ use setebos_abi::PAGE_SIZE;
 use setebos_gpu::{Error, Place, Snapshot};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 
+use self::ahead::Ahead;
 use self::binder::Uses;
 use self::buffers::Buffers;
 use self::hazards::Running;
@@ -41,7 +43,7 @@ use crate::device::Device;
 use crate::helpers::Helpers;
 use crate::range_map::{RangeMap, RangeSet, Ranges, intersection};
 use crate::recorder::Recorder;
-use crate::{Options, Result};
+use crate::{Options, Result, Scale};
 
 /// A range of the backing.
 type Span = Range<BackingAddr>;
@@ -61,7 +63,8 @@ enum Owner {
 pub(crate) struct Resources {
     pub recorder: Recorder,
     pub helpers: Helpers,
-    space: &'static AddressSpace,
+    pub space: &'static AddressSpace,
+    scale: Scale,
     translator: Translator,
     owners: RangeMap<BackingAddr, Owner>,
     pending: PendingWrites,
@@ -70,6 +73,7 @@ pub(crate) struct Resources {
     /// Pages whose CPU writes have been taken since the last resume. Later ones belong to later work.
     taken: RangeSet<BackingAddr>,
     recent_releases: VecDeque<Span>,
+    ahead: Ahead,
     /// Counts resumes.
     epoch: u64,
     /// Counts the times that a copy became stale or an owner changed.
@@ -99,6 +103,8 @@ impl Resources {
             fills: RangeMap::default(),
             taken: RangeSet::default(),
             recent_releases: VecDeque::new(),
+            ahead: Ahead::default(),
+            scale: options.scale,
             epoch: 1,
             changes: 1,
             budget: options.memory_budget.unwrap_or(device.capabilities.memory / 4 * 3),
@@ -126,6 +132,8 @@ impl Resources {
         self.epoch += 1;
         self.taken.clear();
         self.pending.prune();
+        self.order_dispatches();
+        self.heed_misses();
         self.trim()
     }
 
@@ -153,6 +161,7 @@ impl Resources {
     fn invalidate(&mut self, span: &Span, writer: Option<Owner>) {
         self.changes += 1;
         self.fills.remove(span);
+        self.ahead.valid.remove(span);
         if writer.is_none() {
             self.buffers.seeded.remove(span);
         }
@@ -198,15 +207,20 @@ impl Resources {
 
     /// Hands pages to the CPU, with what the GPU holds near them.
     pub fn release(&mut self, pages: &Span) -> Result<()> {
-        let near = BackingAddr(pages.start.0.saturating_sub(RELEASE_AHEAD))..pages.end + RELEASE_AHEAD;
-        let runs = self.owners.touching(pages).map(|(run, _)| intersection(&run, &near));
-        let span = whole_pages(&runs.fold(pages.clone(), |all, run| all.start.min(run.start)..all.end.max(run.end)));
-        self.read_back(&span)?;
-        self.space.unguard(&span);
+        let _span = tracing::trace_span!(target: "profile", "read back").entered();
         if self.recent_releases.len() == RECENT_RELEASES {
             self.recent_releases.pop_front();
         }
         self.recent_releases.push_back(pages.clone());
+        if self.release_copies(pages)? {
+            return Ok(());
+        }
+        let near = BackingAddr(pages.start.0.saturating_sub(RELEASE_AHEAD))..pages.end + RELEASE_AHEAD;
+        let runs = self.owners.touching(pages).map(|(run, _)| intersection(&run, &near));
+        let span = whole_pages(&runs.fold(pages.clone(), |all, run| all.start.min(run.start)..all.end.max(run.end)));
+        self.learn_habit(&span);
+        self.read_back(&span)?;
+        self.space.unguard(&span);
         Ok(())
     }
 
@@ -216,6 +230,10 @@ impl Resources {
         let claimed: Vec<Span> =
             self.recent_releases.iter().flat_map(|it| self.owners.within(it)).map(|it| it.0).collect();
         claimed.iter().try_for_each(|span| self.guard(span))?;
+        if self.recorder.is_used() {
+            self.copy_ahead()?;
+            self.report_misses();
+        }
         self.recorder.flush()
     }
 
@@ -257,7 +275,7 @@ impl Resources {
         self.owners.clear();
         self.drop_images_in(&everything)?;
         self.invalidate(&everything, None);
-        self.recorder.retire(std::mem::take(&mut self.buffers));
+        self.recorder.retire((std::mem::take(&mut self.buffers), std::mem::take(&mut self.ahead)));
         self.pages.reset(&mut self.recorder)?;
         self.samplers.clear(&mut self.recorder);
         self.recorder.finish()
@@ -266,6 +284,7 @@ impl Resources {
     /// Evicts what was used longest ago until the rest fits the budget.
     fn trim(&mut self) -> Result<()> {
         while self.buffers.bytes + self.images.bytes > self.budget {
+            let _span = tracing::trace_span!(target: "profile", "evict").entered();
             match (self.buffers.oldest(), self.images.oldest()) {
                 (Some((used, span)), image) if image.is_none_or(|(later, _)| used <= later) => {
                     // The buffer also holds the padding of images that have taken over from it.

@@ -15,12 +15,12 @@ use setebos_shader::layout::{
 use setebos_shader::{DeviceAddress, Module};
 use zerocopy::{FromBytes, IntoBytes};
 
-use super::images::NULL_IMAGE;
+use super::images::{ImageId, NULL_IMAGE};
 use super::{Owner, Resources};
 use crate::Result;
 use crate::device::{Buffer, Location};
 use crate::range_map::{RangeMap, RangeSet, intersection};
-use crate::recorder::{Recorder, Slice};
+use crate::recorder::{Recorder, Serial, SharedWords, Slice};
 
 const PAGE: u64 = 1 << PAGE_SHIFT;
 const LEAF_BYTES: u64 = PAGE * LEAF_PAGES as u64;
@@ -30,6 +30,12 @@ const ALL_RESIDENT: u64 = 256 << 20;
 const NEIGHBOURHOOD: u64 = 16 << 20;
 /// The start of the globals, which reports the misses.
 const REPORT_BYTES: usize = offset_of!(Globals, gds);
+
+/// After this many shaders in a row have missed nothing, misses are not waited for.
+const CALM: u32 = 8;
+
+/// The version of the resources and the batch for which a table is ready.
+type Readiness = Option<((u64, u64), Serial)>;
 
 /// A descriptor, and the bits of its [`DescriptorTag`].
 type Tagged = ([u32; 8], u32);
@@ -48,13 +54,23 @@ pub(super) struct Pages {
     /// The descriptors that shaders are known to pick, and the slot and heap index that each has in the table.
     descriptors: FxHashMap<Tagged, Option<(usize, u32)>>,
     occupied: Vec<bool>,
+    pages_ready: Readiness,
+    descriptors_ready: Readiness,
+    /// Those descriptors that are stored to, and the targets among them all.
+    written: Vec<Tagged>,
+    targets: Vec<ImageId>,
+    /// How many shaders in a row are known to have missed nothing.
+    calm: u32,
+    /// Whether the batch has shaders whose misses nobody has looked at, and where it leaves its two counts of them.
+    unchecked: bool,
+    late_misses: SharedWords,
 }
 
 impl Pages {
     pub fn new(recorder: &mut Recorder) -> Result<Self> {
         let new = |size: usize| Buffer::new(&recorder.device, size as u64, Location::GpuOnly);
         let (globals, empty_leaf) = (new(size_of::<Globals>())?, new(size_of::<PageTableLeaf>())?);
-        let (leaves, mapped, wanted, descriptors, occupied) = Default::default();
+        let (leaves, mapped, wanted, descriptors, occupied, written, targets) = Default::default();
         let mut pages = Self {
             globals,
             empty_leaf,
@@ -64,6 +80,13 @@ impl Pages {
             everything: (u64::MAX, Vec::new()),
             descriptors,
             occupied,
+            pages_ready: None,
+            descriptors_ready: None,
+            written,
+            targets,
+            calm: 0,
+            unchecked: false,
+            late_misses: SharedWords::new(&recorder.device, 2)?,
         };
         pages.reset(recorder)?;
         Ok(pages)
@@ -75,7 +98,8 @@ impl Pages {
         let root = [self.empty_leaf.address.0].repeat(ROOT_LEAVES);
         put(recorder, self.field(offset_of!(Globals, root)), root.as_bytes())?;
         recorder.retire(std::mem::take(&mut self.leaves));
-        (self.mapped, self.wanted, self.descriptors) = Default::default();
+        (self.mapped, self.wanted, self.descriptors, self.pages_ready, self.descriptors_ready, self.calm) =
+            Default::default();
         self.occupied = vec![false; DESCRIPTOR_SLOTS];
         Ok(())
     }
@@ -119,6 +143,7 @@ impl Pages {
 
     pub fn forget(&mut self, recorder: &mut Recorder, range: Range<GuestAddr>) -> Result<()> {
         let mapped: Vec<_> = self.mapped.within(&range).collect();
+        self.pages_ready = None;
         mapped.into_iter().try_for_each(|(part, _)| self.map(recorder, part, None))
     }
 
@@ -129,7 +154,10 @@ impl Pages {
     fn want_around(&mut self, address: GuestAddr) {
         if address.spans_guest_space(1) {
             let start = GuestAddr(address.0.saturating_sub(NEIGHBOURHOOD / 4)).align_down(NEIGHBOURHOOD / 4);
-            self.wanted.insert(start..start + NEIGHBOURHOOD, ());
+            if !self.wanted.covers(&(start..start + NEIGHBOURHOOD)) {
+                self.wanted.insert(start..start + NEIGHBOURHOOD, ());
+                self.pages_ready = None;
+            }
         }
     }
 
@@ -172,20 +200,37 @@ impl Resources {
             self.prepare_pages()?;
         }
         if module.looks_up_descriptors {
-            let known: Vec<_> = self.pages.descriptors.keys().copied().collect();
-            for (words, tag) in known {
-                let bound = match DescriptorTag::from_bits(tag) {
-                    Some(DescriptorTag::Image(usage)) => {
-                        self.bind_image(ImageDescriptor(words), usage).map(|it| it.index)
-                    }
-                    Some(DescriptorTag::Sampler { compare }) => {
-                        self.bind_sampler(SamplerDescriptor(words_at(words.as_bytes(), 0)), compare)
-                    }
-                    None => continue,
-                };
-                let index = self.tolerate(bound, NULL_IMAGE.index);
-                self.pages.enter(&mut self.recorder, words, tag, index)?;
-            }
+            self.prepare_descriptors()?;
+        }
+        Ok(())
+    }
+
+    fn readiness(&self) -> Readiness {
+        Some((self.version(), self.recorder.serial()))
+    }
+
+    fn prepare_descriptors(&mut self) -> Result<()> {
+        let (now, earlier_targets) = (self.readiness(), self.uses.sampled_targets.len());
+        let is_ready = self.pages.descriptors_ready == now;
+        let due = if is_ready { self.pages.written.clone() } else { self.pages.descriptors.keys().copied().collect() };
+        for &(words, tag) in &due {
+            let bound = match DescriptorTag::from_bits(tag) {
+                Some(DescriptorTag::Image(usage)) => self.bind_image(ImageDescriptor(words), usage).map(|it| it.index),
+                Some(DescriptorTag::Sampler { compare }) => {
+                    self.bind_sampler(SamplerDescriptor(words_at(words.as_bytes(), 0)), compare)
+                }
+                None => continue,
+            };
+            let index = self.tolerate(bound, NULL_IMAGE.index);
+            self.pages.enter(&mut self.recorder, words, tag, index)?;
+        }
+        if is_ready {
+            self.uses.sampled_targets.extend(&self.pages.targets);
+        } else {
+            let is_written = |it: &Tagged| matches!(DescriptorTag::from_bits(it.1), Some(DescriptorTag::Image(usage)) if usage.written);
+            self.pages.written = due.into_iter().filter(is_written).collect();
+            self.pages.targets = self.uses.sampled_targets[earlier_targets..].to_vec();
+            self.pages.descriptors_ready = now;
         }
         Ok(())
     }
@@ -200,9 +245,14 @@ impl Resources {
             if regions.iter().map(|region| region.size()).sum::<u64>() > ALL_RESIDENT {
                 regions.clear();
             }
+            self.pages.pages_ready = None;
             self.pages.everything = (generation, regions.iter().map(|region| region.start..region.end).collect());
         }
         self.uses.pointers.iter().for_each(|&pointer| self.pages.want_around(pointer));
+        let now = self.readiness();
+        if self.pages.pages_ready == now {
+            return Ok(());
+        }
         let mut wanted = self.pages.wanted.clone();
         self.pages.everything.1.iter().for_each(|range| wanted.insert(range.clone(), ()));
         for (range, ()) in wanted.iter() {
@@ -214,11 +264,40 @@ impl Resources {
                 }
             }
         }
+        self.pages.pages_ready = now;
         Ok(())
     }
 
+    /// Has the next shaders waited for, so that what one misses is there for those after it.
+    pub fn expect_misses(&mut self) {
+        self.pages.calm = 0;
+    }
+
+    /// Follows a shader that has used the tables.
+    pub(super) fn check_tables(&mut self) -> Result<()> {
+        let waits = self.uses.writes_pages || self.pages.calm < CALM;
+        self.pages.unchecked = !waits;
+        if waits { self.collect_tables() } else { Ok(()) }
+    }
+
+    /// Has the batch say, when it ends, whether anything was missed.
+    pub(super) fn report_misses(&mut self) {
+        if std::mem::take(&mut self.pages.unchecked) {
+            self.recorder.copy(self.pages.late_misses.slice(), self.pages.field(0), 8);
+        }
+    }
+
+    /// Looks at what earlier batches have said.
+    pub(super) fn heed_misses(&mut self) {
+        if (0..2).any(|index| self.pages.late_misses.get(index) != 0) {
+            (0..2).for_each(|index| self.pages.late_misses.clear(index));
+            self.warn("a shader missed memory or a descriptor, and that was noticed a frame late");
+            self.expect_misses();
+        }
+    }
+
     /// Learns what a shader wrote through the page table, and what it missed. This waits for the GPU.
-    pub(super) fn collect_tables(&mut self) -> Result<()> {
+    fn collect_tables(&mut self) -> Result<()> {
         const DIRTY_BYTES: u64 = LEAF_PAGES as u64 / 8;
         let dirty_bits = |leaf: &Buffer| Slice::of(leaf).at(offset_of!(PageTableLeaf, dirty) as u64);
         let leaves: Vec<(u64, Slice)> =
@@ -263,6 +342,7 @@ impl Resources {
             let slot = offset_of!(Globals, missed_descriptors) + size_of::<DescriptorSlot>() * miss;
             let key = (words_at(report, slot), words_at(report, slot + offset_of!(DescriptorSlot, tag)));
             self.pages.descriptors.entry(key).or_default();
+            self.pages.descriptors_ready = None;
         }
         if pages > 0 {
             self.warn("a shader followed a pointer to memory that was not resident");
@@ -270,7 +350,9 @@ impl Resources {
         if descriptors > 0 {
             self.warn("a shader picked a descriptor that was not resident");
         }
+        self.pages.calm = self.pages.calm.saturating_add(1);
         if pages + descriptors > 0 {
+            self.expect_misses();
             self.recorder.fill(self.pages.field(0), 0, 8);
         }
     }

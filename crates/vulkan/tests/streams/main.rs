@@ -7,5 +7,6 @@ mod formats;
 mod machine;
 mod queues;
 mod scene;
+mod speed;
 mod stages;
 mod surfaces;

@@ -108,9 +108,21 @@ fn interpolants(geometry: Ptr<Shader>, pixel: Ptr<Shader>, high_leads: bool) -> 
     };
     let control =
         |input: &Semantic| input.control(outputs.iter().copied().find(|it| it.0 as u8 == input.0 as u8), high_leads);
-    Ok(std::array::from_fn(|index| {
+    let mapping = std::array::from_fn(|index| {
         Pair::of(SPI_PS_INPUT_CNTL.at(index), inputs.get(index).map_or(index as u32, control))
-    }))
+    });
+    optional(pixel)?.inspect(|pixel| super::forecast::announce(pixel, &mapping[..inputs.len()]));
+    Ok(mapping)
+}
+
+/// The mapping of a shader's inputs if the stage before it exports just those, in their order.
+pub(super) fn plain_interpolants(shader: &Shader) -> Vec<Pair> {
+    let inputs = semantics(shader.inputs, shader.input_count.min(INTERPOLANTS as u32)).unwrap_or_default();
+    let pair = |(index, input): (usize, &Semantic)| {
+        let output = Semantic(input.halves() << 20 | (index as u32) << 8);
+        Pair::of(SPI_PS_INPUT_CNTL.at(index), input.control(Some(output), true))
+    };
+    inputs.iter().enumerate().map(pair).collect()
 }
 
 #[export(nid = "HV4j+E0MBHE")]

@@ -8,6 +8,7 @@ mod defaults;
 mod draws;
 mod flips;
 mod flow;
+mod forecast;
 mod linking;
 mod patches;
 mod shader;

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use setebos_abi::{GuestAddr, Out, Ptr, SceResult, assert_size, export};
 use setebos_gpu::registers::{self, Register};
+use setebos_gpu::{Forecast, ShaderKind};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::{INVALID_SHADER, INVALID_SHADER_HALVES, LIBRARY, Pair};
@@ -79,6 +80,27 @@ impl Shader {
         self.specials.read().map_err(|_| INVALID_SHADER)
     }
 
+    /// What the header says of its shader's state, if that shader can run by itself.
+    pub fn forecast(&self) -> Option<Forecast> {
+        let table = |space: Register, pairs: Ptr<Pair>, count: u8| {
+            let pairs = (0..count.into()).filter_map(move |index| pairs.at(index).read().ok());
+            pairs.map(move |pair| (space + (pair.offset & 0xffff), pair.value))
+        };
+        let mut registers: Vec<_> = table(Register::CONTEXT, self.context_registers, self.context_register_count)
+            .chain(table(Register::SHADER, self.shader_registers, self.shader_register_count))
+            .collect();
+        let kind = match self.kind {
+            COMPUTE => ShaderKind::Compute(self.specials().map_or(0, |it| it.dispatch_modifier)),
+            PIXEL => ShaderKind::Pixel,
+            GEOMETRY => {
+                registers.push((registers::VGT_SHADER_STAGES_EN, self.specials().ok()?.stages.value));
+                ShaderKind::Primitive
+            }
+            _ => return None,
+        };
+        Some(Forecast { kind, code_bytes: self.code_bytes, registers })
+    }
+
     /// Each place at which the shader's table sets a register.
     fn entries(&self, register: Register) -> impl Iterator<Item = Ptr<Pair>> + use<> {
         let (table, offset) = (self.shader_registers, Pair::of(register, 0).offset);
@@ -142,7 +164,9 @@ fn sceAgcCreateShader(out: Out<Ptr<Shader>>, header: Ptr<Shader>, code: GuestAdd
         _ => None,
     };
     if let Some(low) = program {
-        Shader::at(header)?.point(low, |offset| code + offset).ok_or(INVALID_SHADER)?;
+        let shader = Shader::at(header)?;
+        shader.point(low, |offset| code + offset).ok_or(INVALID_SHADER)?;
+        super::forecast::announce(&shader, &super::linking::plain_interpolants(&shader));
     }
     Ok(out.write(header)?)
 }

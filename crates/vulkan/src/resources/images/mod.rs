@@ -3,6 +3,7 @@
 mod clears;
 mod format;
 mod metadata;
+mod scaling;
 mod targets;
 mod transfer;
 mod views;
@@ -25,11 +26,11 @@ pub(super) use self::views::NULL_IMAGE;
 use self::views::{View, ViewKey, Views};
 use super::translate::Pieces;
 use super::{Owner, Resources, Span};
-use crate::Result;
 use crate::device::{Buffer, Image, Location};
 use crate::helpers::metadata::Verdict;
 use crate::range_map::{RangeSet, intersection};
 use crate::recorder::{Recorder, Serial};
+use crate::{Result, Scale};
 
 /// The log2 of the bytes of backing that share a list of images.
 const BUCKET_SHIFT: u32 = 20;
@@ -80,6 +81,7 @@ struct Description {
     one_dimensional: bool,
     /// The guest's level that is the image's level 0.
     first_level: u32,
+    scale: Scale,
 }
 
 impl Description {
@@ -89,7 +91,14 @@ impl Description {
         let slices = planes.iter().flatten().filter(|it| it.surface.volume).map(|it| it.surface.depth);
         let beyond =
             level > slices.chain(texels).max().unwrap_or(1).ilog2() && !matches!(storage, Storage::Compressed(_));
-        Self { planes, storage, texels, one_dimensional: false, first_level: if beyond { level } else { 0 } }
+        Self {
+            planes,
+            storage,
+            texels,
+            one_dimensional: false,
+            first_level: if beyond { level } else { 0 },
+            scale: Scale::NATIVE,
+        }
     }
 }
 
@@ -119,6 +128,8 @@ struct CachedImage {
     epoch: u64,
     used: Serial,
     has_been_target: bool,
+    /// Whether it was written last, of all that hold some of its memory.
+    is_drawn: bool,
 }
 
 pub(super) struct Images {
@@ -259,7 +270,7 @@ impl Images {
             for plane in image.planes.iter_mut().flatten() {
                 for (bytes, _) in plane.offsets(span) {
                     plane.stale.insert(bytes, ());
-                    image.version += 1;
+                    (image.version, image.is_drawn) = (image.version + 1, false);
                 }
             }
         }
@@ -281,8 +292,8 @@ impl Resources {
             };
             let same_kind = have.storage == wanted.storage || wanted.planes[MAIN].is_none();
             same_kind
-                && (have.texels, have.one_dimensional, have.first_level)
-                    == (wanted.texels, wanted.one_dimensional, wanted.first_level)
+                && (have.texels, have.one_dimensional, have.first_level, have.scale)
+                    == (wanted.texels, wanted.one_dimensional, wanted.first_level, wanted.scale)
                 && plane_fits(MAIN)
                 && plane_fits(STENCIL)
         };
@@ -341,6 +352,7 @@ impl Resources {
             epoch: 0,
             used: self.recorder.serial(),
             has_been_target: false,
+            is_drawn: false,
         };
         self.recorder.adopt(&image.image, image.all_aspects());
         let images = &mut self.images;
@@ -373,7 +385,7 @@ impl Resources {
             _ => (Flags::MUTABLE_FORMAT, Usage::COLOR_ATTACHMENT),
         };
         let shrunk = |size: u32| (size >> description.first_level).max(1);
-        let [width, height] = description.texels.map(shrunk);
+        let [width, height] = description.texels.map(|size| description.scale.apply(shrunk(size)));
         let (kind, depth, layers) = match () {
             () if surface.volume => (vk::ImageType::TYPE_3D, shrunk(surface.depth), 1),
             () if description.one_dimensional => (vk::ImageType::TYPE_1D, 1, surface.depth),
@@ -488,7 +500,8 @@ impl Resources {
 
     /// Records that a selection, which is up to date, is about to be written.
     pub fn claim_image(&mut self, id: ImageId, selection: &Selection) -> Result<()> {
-        let Some(image) = self.images.all.get(&id) else { return Ok(()) };
+        let Some(image) = self.images.all.get_mut(&id) else { return Ok(()) };
+        image.is_drawn = true;
         let mut spans = RangeSet::default();
         for part in image.parts(selection) {
             image.plane(part.plane).spans(&part.bytes).into_iter().for_each(|(_, span)| spans.insert(span, ()));

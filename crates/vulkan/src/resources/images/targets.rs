@@ -9,7 +9,7 @@ use setebos_gpu::state::{ColorTarget, DepthFormat, DepthTarget};
 use super::format::{HostFormat, Storage};
 use super::views::{ViewKey, ViewUse};
 use super::{Description, ImageId, MAIN, Resources, STENCIL, Selection};
-use crate::Result;
+use crate::{Result, Scale};
 
 /// A level of an image, ready to be drawn to.
 #[derive(Clone, Debug)]
@@ -25,10 +25,11 @@ pub(crate) struct Attachment {
 }
 
 impl Resources {
-    pub fn color_attachment(&mut self, target: &ColorTarget) -> Result<(Attachment, HostFormat)> {
+    pub fn color_attachment(&mut self, target: &ColorTarget, scale: Scale) -> Result<(Attachment, HostFormat)> {
         let (storage, host) = Storage::of_target(target, self.recorder.device.capabilities.extensions._4444_formats)?;
         let texels = [target.plane.surface.width, target.plane.surface.height];
-        let id = self.find_image(&Description::new([Some(target.plane), None], storage, texels, target.level))?;
+        let description = Description::new([Some(target.plane), None], storage, texels, target.level);
+        let id = self.find_image(&Description { scale, ..description })?;
         let attachment = self.attachment(id, Some(host.format), target.level, target.layers.clone())?;
         let selection =
             Selection { plane: MAIN, levels: target.level..target.level + 1, layers: target.layers.clone() };
@@ -37,12 +38,12 @@ impl Resources {
         Ok((Attachment { planes: [Some(selection), None], ..attachment }, host))
     }
 
-    pub fn depth_attachment(&mut self, target: &DepthTarget) -> Result<Attachment> {
+    pub fn depth_attachment(&mut self, target: &DepthTarget, scale: Scale) -> Result<Attachment> {
         let planes = [target.depth.map(|(plane, _)| plane), target.stencil];
         let storage = Storage::Depth(target.depth.map_or(DepthFormat::Float32, |(_, format)| format));
         let texels =
             planes.iter().flatten().map(|plane| [plane.surface.width, plane.surface.height]).next().unwrap_or([1; 2]);
-        let id = self.find_image(&Description::new(planes, storage, texels, target.level))?;
+        let id = self.find_image(&Description { scale, ..Description::new(planes, storage, texels, target.level) })?;
         let attachment = self.attachment(id, None, target.level, target.layers.clone())?;
         let selection =
             |plane: usize| Selection { plane, levels: target.level..target.level + 1, layers: target.layers.clone() };
@@ -65,8 +66,8 @@ impl Resources {
             return Err(Error::Malformed("a target level lies outside its surface"));
         }
         image.has_been_target = true;
-        let ([width, height, _], format, samples) =
-            (image.extent(level), format.unwrap_or(image.format), image.samples);
+        let ([width, height], format, samples) =
+            (image.host_size(level), format.unwrap_or(image.format), image.samples);
         let size = [width, height, layers.len() as u32];
         let kind = if image.description.one_dimensional {
             vk::ImageViewType::TYPE_1D_ARRAY

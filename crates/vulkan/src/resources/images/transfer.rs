@@ -10,13 +10,13 @@ use zerocopy::IntoBytes;
 use super::format::{Storage, bits_format};
 use super::views::{ViewKey, ViewUse};
 use super::{CachedImage, ImageId, MAIN, Part, Resources, STENCIL, Selection, Span};
-use crate::Result;
 use crate::device::{Buffer, Location};
 use crate::helpers::Kernel;
 use crate::helpers::samples::{self, Content, DepthWriter};
 use crate::helpers::tiler::{self, Conversion};
 use crate::range_map::intersection;
 use crate::recorder::Slice;
+use crate::{Result, Scale};
 
 /// Some of a plane's bytes, and where they are in a buffer.
 type Source = (Range<u64>, Slice);
@@ -95,6 +95,7 @@ impl Resources {
     /// Fills parts of one plane with the newest bytes.
     pub(super) fn load_parts(&mut self, id: ImageId, parts: &[Part]) -> Result<()> {
         let Some(plane) = parts.first().map(|part| part.plane) else { return Ok(()) };
+        let _span = tracing::trace_span!(target: "profile", "load an image").entered();
         let mut needed = crate::range_map::RangeSet::default();
         parts.iter().for_each(|part| needed.insert(part.bytes.clone(), ()));
         let spans: Vec<(u64, Span)> =
@@ -133,6 +134,7 @@ impl Resources {
             && (surface.mode, image.description.storage, rows.layers.len(), image.holes_at)
                 == (TileMode::Linear, Storage::Color, 1, None)
             && image.plane(rows.plane).pieces.len() == 1
+            && image.description.scale == Scale::NATIVE
         {
             let start = slice.at(u64::from(rows.layers.start) * layout.slab_bytes() + level.offset - bytes.start);
             let region = image.region(rows).buffer_row_length(level.row_bytes / surface.element_bytes);
@@ -231,7 +233,9 @@ impl Resources {
     /// Copies between packed rows and the image.
     fn move_rows(&mut self, id: ImageId, rows: &Rows, packed: Slice, into_image: bool) -> Result<()> {
         let image = &self.images.all[&id];
-        if image.samples == 1 {
+        if image.description.scale != Scale::NATIVE {
+            return self.resample(id, image.region(rows), packed, into_image);
+        } else if image.samples == 1 {
             self.recorder.copy_image(&image.image, packed, image.region(rows), into_image);
             return Ok(());
         }

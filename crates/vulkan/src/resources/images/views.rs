@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 use setebos_gpu::descriptor::ImageDescriptor;
 use setebos_gpu::state::Plane;
 use setebos_gpu::{Error, ScanOut};
-use setebos_shader::layout::SLICE_SHIFT;
+use setebos_shader::layout::{SCALED, SLICE_SHIFT};
 use setebos_shader::{Dimension, ImageBinding, ImageClass, ImageUse, NumberType};
 use setebos_tiling::{self as tiling, Components, Format};
 
 use super::format::{HostFormat, Storage};
-use super::{Description, ImageId, MAIN, Resources, STENCIL, Selection, serves};
-use crate::Result;
+use super::{CachedImage, Description, ImageId, MAIN, Resources, STENCIL, Selection, serves};
 use crate::device::{Image, Owned};
 use crate::recorder::{Recorder, Slot};
+use crate::{Result, Scale};
 
 /// What a null descriptor is bound as. It reads zeros.
 pub(in crate::resources) const NULL_IMAGE: ImageBinding = ImageBinding {
@@ -208,8 +208,15 @@ impl Resources {
             return self.bind_fmask(descriptor, usage);
         }
         let generation = self.space.generation();
+        // With two resolutions, whichever image was written last is the one to read.
+        let settled = |it: &Resolved, image: &CachedImage| {
+            self.scale == Scale::NATIVE || (Some(image.version), image.epoch) == (it.version, self.epoch)
+        };
         let current = |it: &&Resolved| {
-            self.images.all.get(&it.image).is_some_and(|image| image.holes_at.is_none_or(|then| then == generation))
+            self.images
+                .all
+                .get(&it.image)
+                .is_some_and(|image| image.holes_at.is_none_or(|then| then == generation) && settled(it, image))
         };
         let mut resolved = match self.images.views.descriptors.get(&(descriptor, usage)).filter(current) {
             Some(resolved) => resolved.clone(),
@@ -223,7 +230,11 @@ impl Resources {
         let image = self.images.get(id);
         resolved.version = Some(image.version);
         self.uses.sampled_targets.extend(image.has_been_target.then_some(id));
-        self.uses.reads.iter_mut().for_each(|reads| reads.images.push((id, resolved.selection.clone())));
+        self.uses
+            .reads
+            .iter_mut()
+            .filter(|_| !usage.written)
+            .for_each(|reads| reads.images.push((id, resolved.selection.clone())));
         self.uses.image_writes.extend(usage.written.then(|| (id, resolved.selection.clone())));
         if self.images.views.descriptors.len() >= MAX_DESCRIPTORS {
             self.images.views.forget_descriptors();
@@ -305,8 +316,9 @@ impl Resources {
             swizzle: view_swizzle,
             usage: view_use,
         };
+        let scaled = if image.description.scale == Scale::NATIVE { 0 } else { SCALED };
         let binding = ImageBinding {
-            index: self.view(id, key)?.1 | descriptor.first_slice() << SLICE_SHIFT,
+            index: self.view(id, key)?.1 | scaled | descriptor.first_slice() << SLICE_SHIFT,
             class: ImageClass { dimension, number: host.number, swizzle, packing },
         };
         Ok(Resolved { image: id, selection: Selection { plane, levels, layers }, binding, version: None })
@@ -341,12 +353,17 @@ impl Resources {
                 have if is_stencil && holds(have, STENCIL) => Some((id, STENCIL)),
                 have => (Some(have.storage) == depth && holds(have, MAIN)).then_some((id, MAIN)),
             });
-            if let Some(found) = targets.max_by_key(|(id, _)| id.0) {
+            let drawn = |id: &ImageId| self.scale != Scale::NATIVE && self.images.all[id].is_drawn;
+            let usable =
+                |(id, _): &(ImageId, usize)| self.images.all[id].description.scale == Scale::NATIVE || drawn(id);
+            if let Some(found) = targets.filter(usable).max_by_key(|(id, _)| (drawn(id), id.0)) {
                 return Ok(found);
             }
         }
-        let description = Description::new([Some(plane), None], storage, texels, level);
-        Ok((self.find_image(&Description { one_dimensional, ..description })?, MAIN))
+        let description =
+            Description { one_dimensional, ..Description::new([Some(plane), None], storage, texels, level) };
+        let scaled = if usage.storage { None } else { self.drawn_scaled(&description) };
+        Ok((scaled.map_or_else(|| self.find_image(&description), Ok)?, MAIN))
     }
 
     #[cold]
@@ -377,8 +394,8 @@ impl Resources {
         Ok(ImageBinding { index: self.images.views.fmasks[&size].view.index(), class })
     }
 
-    /// The heap index of a view that shows a display buffer's newest pixels as red, green and blue.
-    pub fn bind_display_buffer(&mut self, buffer: &ScanOut) -> Result<u32> {
+    /// The heap index of a view that shows a display buffer's newest pixels as red, green and blue, and its size.
+    pub fn bind_display_buffer(&mut self, buffer: &ScanOut) -> Result<(u32, [u32; 2])> {
         let number =
             if buffer.components == Components::X16x4 { tiling::NumberType::Float } else { tiling::NumberType::Unorm };
         let format = Format::new(buffer.components, number);
@@ -386,7 +403,8 @@ impl Resources {
         let plane =
             Plane { address: setebos_abi::GuestAddr(address), surface: tiling::Surface { xor, ..buffer.surface } };
         let (storage, texels) = (Storage::of(format), [plane.surface.width, plane.surface.height]);
-        let id = self.find_image(&Description::new([Some(plane), None], storage, texels, 0))?;
+        let description = Description::new([Some(plane), None], storage, texels, 0);
+        let id = self.drawn_scaled(&description).map_or_else(|| self.find_image(&description), Ok)?;
         self.refresh_image(id, &Selection { plane: MAIN, levels: 0..1, layers: 0..1 })?;
         let host = HostFormat::new(format, false)?;
         let swizzle = host.select(4, if buffer.blue_first { [6, 5, 4, 1] } else { [4, 5, 6, 1] });
@@ -398,6 +416,6 @@ impl Resources {
             0..1,
             ViewUse::Sampled,
         );
-        Ok(self.view(id, ViewKey { swizzle, ..key })?.1)
+        Ok((self.view(id, ViewKey { swizzle, ..key })?.1, self.images.all[&id].host_size(0)))
     }
 }
