@@ -15,6 +15,7 @@ use crate::device::Owned;
 use crate::draw::{DYNAMIC_STATES, list_of};
 use crate::helpers::fixup::{self, Fixup};
 use crate::helpers::patches;
+use crate::recorder::color_slots;
 
 pub(crate) type Pipeline = Arc<Owned<vk::Pipeline>>;
 
@@ -224,7 +225,7 @@ impl Compiler {
             .min_sample_shading(coverage.shaded_samples as f32 / coverage.samples as f32)
             .sample_mask(&sample_mask)
             .alpha_to_coverage_enable(coverage.alpha_to_coverage);
-        let colors = output.colors.iter().take_while(|color| color.format != 0);
+        let colors = output.colors.iter().take(color_slots(output.colors.iter().filter(|it| it.format != 0).count()));
         let (blends, formats): (Vec<_>, Vec<_>) =
             colors.map(|it| (it.state(), vk::Format::from_raw(it.format))).unzip();
         // Vulkan numbers its logic operations by the same truth table, read from the other end.

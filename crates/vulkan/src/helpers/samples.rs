@@ -11,7 +11,7 @@ use zerocopy::{Immutable, IntoBytes};
 use super::builder::{Port, Scalar, Shader, Type, Value};
 use super::{GROUP, Helpers};
 use crate::Result;
-use crate::recorder::{Attachments, Recorder};
+use crate::recorder::{Attachments, Recorder, color_slots};
 
 /// What packed rows hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,7 +159,9 @@ impl Helpers {
                     .depth_test_enable(!stencil)
                     .depth_write_enable(!stencil);
                 let tests = tests.depth_compare_op(always).stencil_test_enable(stencil).front(face).back(face);
-                let mut formats = vk::PipelineRenderingCreateInfo::default();
+                let (no_formats, no_blends) =
+                    (vec![vk::Format::UNDEFINED; color_slots(0)], vec![Default::default(); color_slots(0)]);
+                let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&no_formats);
                 *if stencil { &mut formats.stencil_attachment_format } else { &mut formats.depth_attachment_format } =
                     writer.format;
                 let samples = vk::SampleCountFlags::from_raw(writer.samples);
@@ -178,7 +180,7 @@ impl Helpers {
                                 .sample_mask(&mask),
                         )
                         .depth_stencil_state(&tests)
-                        .color_blend_state(&Default::default())
+                        .color_blend_state(&vk::PipelineColorBlendStateCreateInfo::default().attachments(&no_blends))
                         .dynamic_state(&vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic))
                         .layout(**recorder.heap.layout)
                         .push_next(&mut formats),

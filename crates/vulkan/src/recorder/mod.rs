@@ -27,7 +27,7 @@ use self::completion::{Completion, Timeline};
 use self::feedback::Refusals;
 pub(crate) use self::feedback::{Refusal, SharedWords};
 pub(crate) use self::heap::{Heap, Slot};
-pub(crate) use self::pass::Attachments;
+pub(crate) use self::pass::{Attachments, color_slots};
 use self::queries::Queries;
 use self::stream::Stream;
 use self::timing::Stopwatch;

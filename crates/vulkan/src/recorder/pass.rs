@@ -19,6 +19,12 @@ pub(crate) struct Attachments {
     pub scale: Scale,
 }
 
+/// How many colour attachments a pass and its pipelines declare. One may be unused, because after a pipeline with none,
+/// lavapipe blends every target as it does the first.
+pub(crate) fn color_slots(used: usize) -> usize {
+    used.max(1)
+}
+
 impl Recorder {
     /// The command buffer, inside a pass with these attachments, and whether the pass is new.
     #[inline]
@@ -78,7 +84,7 @@ impl Recorder {
         let info = vk::RenderingInfo::default()
             .render_area(attachments.area)
             .layer_count(attachments.layers)
-            .color_attachments(&colors[..attachments.color_count])
+            .color_attachments(&colors[..color_slots(attachments.color_count)])
             .depth_attachment(&depth)
             .stencil_attachment(&stencil);
         // SAFETY: no pass is open, and the views outlive the batch.
