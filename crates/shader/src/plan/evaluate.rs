@@ -90,12 +90,16 @@ fn stride(second_word: u32) -> u32 {
 }
 
 impl Step {
+    #[inline(always)]
     fn run(self, registers: &mut [u64], user_data: &[u32], code: GuestAddr, memory: &mut impl Memory) {
         let (to, dwords, address, available) = match self {
             Self::UserData { to, index } => {
                 return registers[to as usize] = user_data.get(usize::from(index)).map_or(0, |&word| word.into());
             }
             Self::CodeAddress { to } => return registers[to as usize] = code.0,
+            Self::Alu { to, alu: Alu::Add, ty: Type::B64, args: [a, b, _] } => {
+                return registers[to as usize] = registers[a as usize].wrapping_add(registers[b as usize]);
+            }
             Self::Alu { to, alu, ty, args } => {
                 return registers[to as usize] = alu.evaluate(ty, args.map(|arg| registers[arg as usize]));
             }
@@ -107,9 +111,15 @@ impl Step {
             }
         };
         let mut words = [0; 4];
-        let present = &mut words[..available.min(dwords.into()) as usize];
-        if !present.is_empty() && !memory.read(GuestAddr(address & !3), present) {
-            present.fill(0);
+        let (address, count) = (GuestAddr(address & !3), available.min(dwords.into()) as usize);
+        // A copy of a size that is known here is a single instruction.
+        let is_read = if count == 4 {
+            memory.read(address, &mut words)
+        } else {
+            count > 0 && memory.read(address, &mut words[..count])
+        };
+        if !is_read {
+            words = [0; 4];
         }
         registers[to as usize..][..dwords.into()].iter_mut().zip(words).for_each(|(slot, word)| *slot = word.into());
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use setebos_abi::GuestAddr;
+use setebos_abi::{GuestAddr, PAGE_SIZE};
 use setebos_gpu::descriptor::{ImageDescriptor, SamplerDescriptor};
 use setebos_gpu::{Error, Place};
 use setebos_shader::{Binder, BufferRequest, DeviceAddress, ImageBinding, ImageUse, Memory, Module};
@@ -11,13 +11,18 @@ use zerocopy::IntoBytes;
 use super::buffers::SLACK;
 use super::hazards::Reads;
 use super::images::{ImageId, NULL_IMAGE, Selection};
+use super::pending::peek_part;
 use super::{Resources, Span};
 use crate::Result;
 use crate::range_map::intersection;
 use crate::recorder::{Serial, Slice};
 
 /// A range up to this size that is only read is copied for each draw, which is cheaper than tracking it.
+const ALWAYS_COPIED: u64 = 256;
+/// So is one up to this size, unless the CPU leaves its page alone.
 const MAX_COPY: u64 = 2048;
+/// To find that out, each page is tracked at one in this many resumes.
+const TRIAL_PERIOD: u64 = 64;
 /// The most of a range that is made reachable.
 const MAX_RANGE: u64 = 1 << 30;
 /// How often binding may start over before it is taken not to settle.
@@ -49,6 +54,7 @@ pub(super) struct Uses {
 
 impl Resources {
     /// Starts to bind. Bind everything, ask [`Self::settled`], and if need be bind it all again.
+    #[inline]
     pub fn begin(&mut self, border_colors: GuestAddr) {
         (self.uses.attempts, self.uses.in_place, self.uses.border_colors) = (0, false, border_colors);
         self.uses.reads = None;
@@ -61,6 +67,7 @@ impl Resources {
         self.uses.reads = Some(Reads::default());
     }
 
+    #[inline]
     fn restart(&mut self) {
         let uses = &mut self.uses;
         (uses.serial, uses.writes_pages, uses.uses_tables, uses.failure) = (self.recorder.serial(), false, false, None);
@@ -91,12 +98,13 @@ impl Resources {
     }
 
     /// Whether what was bound still holds. If so, the work's writes are claimed, and it must be recorded next.
+    #[inline]
     pub fn settled(&mut self) -> Result<bool> {
         let uses = &mut self.uses;
         uses.failure.take().map_or(Ok(()), Err)?;
         let written =
             |copy: &Span| uses.writes_pages || uses.writes.iter().any(|it| !intersection(it, copy).is_empty());
-        let copied_too_soon = uses.copies.iter().any(written);
+        let copied_too_soon = (uses.writes_pages || !uses.writes.is_empty()) && uses.copies.iter().any(written);
         if copied_too_soon || uses.serial != self.recorder.serial() {
             uses.in_place |= copied_too_soon;
             uses.attempts += 1;
@@ -154,9 +162,19 @@ impl Resources {
             }
             span = pieces.first().map_or(span, |first| first.span.clone());
         }
-        let size = span.end - span.start;
-        if !request.written && size <= MAX_COPY && !self.uses.in_place && !self.owners.overlaps(&span) {
-            let slice = self.snapshot(&span, request.address.0 % 16)?;
+        let (size, phase) = (span.end - span.start, request.address.0 % 16);
+        let copies = !request.written
+            && !self.uses.in_place
+            && (size <= ALWAYS_COPIED || size <= MAX_COPY && self.is_restless(&span));
+        let is_plain = copies && self.is_plain(&span);
+        if is_plain || copies && !self.owners.overlaps(&span) {
+            let slice = if is_plain {
+                let (slice, room) = self.recorder.allocate(size + SLACK, phase)?;
+                peek_part(self.space, span.start, &mut room[..size as usize]);
+                slice
+            } else {
+                self.snapshot(&span, phase)?
+            };
             self.uses.copies.push(span);
             return Ok((slice, size));
         }
@@ -167,6 +185,11 @@ impl Resources {
             reads.buffers.push(span);
         }
         Ok((slice, size))
+    }
+
+    #[inline]
+    fn is_restless(&self, span: &Span) -> bool {
+        self.space.is_written(span) && !(self.epoch + span.start.0 / PAGE_SIZE).is_multiple_of(TRIAL_PERIOD)
     }
 
     #[cold]
@@ -189,27 +212,32 @@ impl Resources {
     }
 
     /// A plan asks for descriptors that its shader never uses, so only a failure of the device is an error.
+    #[inline(always)]
     pub(super) fn tolerate<T>(&mut self, outcome: Result<T>, null: T) -> T {
-        match outcome {
-            Ok(bound) => return bound,
-            Err(error @ Error::Device(_)) => self.uses.failure = Some(error),
-            Err(Error::Unsupported(what)) => self.warn(what),
-            Err(error) => {
+        outcome.map_err(|error| self.note_failure(error)).unwrap_or(null)
+    }
+
+    #[cold]
+    fn note_failure(&mut self, error: Error) {
+        match error {
+            Error::Device(_) => self.uses.failure = Some(error),
+            Error::Unsupported(what) => self.warn(what),
+            _ => {
                 tracing::debug!("a descriptor reads as null: {error}");
                 self.warn("an invalid descriptor read as null");
             }
         }
-        null
     }
 }
 
 impl Memory for Resources {
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, address: GuestAddr, words: &mut [u32]) -> bool {
-        match Resources::read(self, address, words.as_mut_bytes()) {
-            Err(Error::Unmapped { .. }) => false,
-            outcome => self.tolerate(outcome.map(|()| true), false),
-        }
+        self.read_plain(address, words.as_mut_bytes())
+            || match self.read_anyhow(address, words.as_mut_bytes()) {
+                Err(Error::Unmapped { .. }) => false,
+                outcome => self.tolerate(outcome.map(|()| true), false),
+            }
     }
 }
 
@@ -217,8 +245,7 @@ impl Binder for Resources {
     #[inline]
     fn buffer(&mut self, request: BufferRequest) -> (DeviceAddress, u64) {
         let reached = self.reach(request);
-        let (slice, size) = self.tolerate(reached, (self.pages.zeros(), 0));
-        (slice.address, size)
+        self.tolerate(reached.map(|(slice, size)| (slice.address, size)), (self.pages.zeros().address, 0))
     }
 
     #[inline]

@@ -17,6 +17,17 @@ const MAX_HEADROOM: u64 = 64 << 20;
 /// Shaders may read this far past a range.
 pub(super) const SLACK: u64 = 16;
 
+const RECENT: usize = 1024;
+
+/// Ranges that were found fresh: at which count of changes, in which batch, and where.
+struct Recent(Vec<(Span, (u64, Serial), Slice)>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self(vec![Default::default(); RECENT])
+    }
+}
+
 struct Mirror {
     buffer: Buffer,
     span: Span,
@@ -33,6 +44,7 @@ pub(super) struct Buffers {
     pub seeded: RangeSet<BackingAddr>,
     /// What the prologue of a batch writes.
     early: (Serial, RangeSet<BackingAddr>),
+    recent: Recent,
     pub bytes: u64,
 }
 
@@ -94,6 +106,7 @@ impl Resources {
     /// Drops the buffer that starts here. It must own nothing.
     pub(super) fn drop_buffer(&mut self, start: BackingAddr) -> Result<()> {
         let Some(Mirror { buffer, span, .. }) = self.buffers.mirrors.remove(&start) else { return Ok(()) };
+        self.changes += 1;
         self.buffers.fresh.remove(&span);
         self.buffers.seeded.remove(&span);
         self.buffers.bytes -= buffer.size;
@@ -105,6 +118,21 @@ impl Resources {
     #[inline]
     pub(super) fn refresh(&mut self, span: &Span) -> Result<Slice> {
         self.take_cpu_writes(span);
+        let (now, index) = (
+            (self.changes, self.recorder.serial()),
+            (span.start.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % RECENT,
+        );
+        match &self.buffers.recent.0[index] {
+            (known, then, slice) if (known, then) == (span, &now) => Ok(*slice),
+            _ => {
+                let slice = self.bring_up_to_date(span)?;
+                self.buffers.recent.0[index] = (span.clone(), now, slice);
+                Ok(slice)
+            }
+        }
+    }
+
+    fn bring_up_to_date(&mut self, span: &Span) -> Result<Slice> {
         let slice = self.mirror(span)?;
         if self.buffers.fresh.covers(span) {
             return Ok(slice);

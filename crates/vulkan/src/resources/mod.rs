@@ -19,6 +19,7 @@ pub(crate) mod images;
 mod pages;
 mod pending;
 mod samplers;
+mod suspects;
 mod transfers;
 mod translate;
 
@@ -38,6 +39,7 @@ use self::images::{ImageId, Images};
 use self::pages::Pages;
 use self::pending::PendingWrites;
 use self::samplers::Samplers;
+use self::suspects::Suspects;
 use self::translate::Translator;
 use crate::device::Device;
 use crate::helpers::Helpers;
@@ -68,6 +70,7 @@ pub(crate) struct Resources {
     translator: Translator,
     owners: RangeMap<BackingAddr, Owner>,
     pending: PendingWrites,
+    suspects: Suspects,
     /// Ranges that the GPU filled with a dword, which can be read without asking it.
     fills: RangeMap<BackingAddr, u32>,
     /// Pages whose CPU writes have been taken since the last resume. Later ones belong to later work.
@@ -100,6 +103,7 @@ impl Resources {
             translator: Translator::new(space),
             owners: RangeMap::default(),
             pending: PendingWrites::new(space),
+            suspects: Suspects::default(),
             fills: RangeMap::default(),
             taken: RangeSet::default(),
             recent_releases: VecDeque::new(),
@@ -181,6 +185,7 @@ impl Resources {
     /// Records that `owner`, whose copy is up to date, is about to write a guarded range.
     fn claim(&mut self, span: &Span, owner: Owner) {
         self.owners.insert(span.clone(), owner);
+        self.suspects.add(span);
         self.invalidate(span, Some(owner));
     }
 

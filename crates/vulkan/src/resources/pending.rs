@@ -56,8 +56,9 @@ fn peek_in_parallel(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) 
     });
 }
 
+/// For ranges that are known to be small.
 #[inline]
-fn peek_part(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
+pub(super) fn peek_part(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
     // SAFETY: as in `poke`. The guest may write meanwhile, and then any mixture of bytes is what the GPU would see.
     unsafe { space.backing(&(start..start + bytes.len() as u64)).cast::<u8>().copy_to(bytes.as_mut_ptr(), bytes.len()) }
 }

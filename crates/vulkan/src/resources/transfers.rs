@@ -16,6 +16,19 @@ impl Resources {
     /// Reads the newest bytes.
     #[inline]
     pub fn read(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<()> {
+        if self.read_plain(address, bytes) { Ok(()) } else { self.read_anyhow(address, bytes) }
+    }
+
+    /// Reads if it is as simple as a copy.
+    #[inline(always)]
+    pub(super) fn read_plain(&mut self, address: GuestAddr, bytes: &mut [u8]) -> bool {
+        let size = bytes.len() as u64;
+        let span = self.translator.start(address, size).filter(|it| it.end - it.start == size && self.is_plain(it));
+        span.map(|span| super::pending::peek_part(self.space, span.start, bytes)).is_some()
+    }
+
+    #[inline(never)]
+    pub(super) fn read_anyhow(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<()> {
         let size = bytes.len() as u64;
         match self.translator.start(address, size) {
             Some(span) if span.end - span.start == size => self.read_span(&span, bytes),
@@ -61,6 +74,7 @@ impl Resources {
             let span = self.translator.start(address, 8).ok_or(Error::Unmapped { address, size: 8 })?;
             self.owners.remove(&span);
             self.invalidate(&span, None);
+            self.suspects.add(&span);
             spans.push(span);
         }
         let (space, token) = (self.space, self.pending.expect(&spans));
@@ -87,6 +101,7 @@ impl Resources {
         for piece in self.translator.pieces(address, size)? {
             self.owners.remove(&piece.span);
             self.invalidate(&piece.span, None);
+            self.suspects.add(&piece.span);
             let task = self.pending.push(piece.span.clone(), &bytes[piece.indices()]);
             self.recorder.after(task);
         }

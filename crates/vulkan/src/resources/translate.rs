@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 use super::Span;
 use crate::Result;
 
-const ENTRIES: usize = 256;
+const ENTRIES: usize = 1024;
 /// The log2 of the bytes of address space that share an entry.
-const ENTRY_SHIFT: u32 = 20;
+const ENTRY_SHIFT: u32 = 16;
 
 /// A part of a guest range whose backing is consecutive.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,11 +40,12 @@ struct Mapping {
     start: GuestAddr,
     size: u64,
     backing: BackingAddr,
+    /// The address space's, when this was so.
+    generation: u64,
 }
 
 pub(super) struct Translator {
     space: &'static AddressSpace,
-    generation: u64,
     recent: Box<[Mapping; ENTRIES]>,
     /// Hears of every range, while a frame is captured.
     pub snapshot: Option<Arc<Snapshot>>,
@@ -52,21 +53,16 @@ pub(super) struct Translator {
 
 impl Translator {
     pub fn new(space: &'static AddressSpace) -> Self {
-        Self { space, generation: space.generation(), recent: Box::new([Mapping::default(); ENTRIES]), snapshot: None }
+        Self { space, recent: Box::new([Mapping::default(); ENTRIES]), snapshot: None }
     }
 
     /// The backing of as much of a range as lies in the mapping that it starts in.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, address: GuestAddr, size: u64) -> Option<Span> {
-        let generation = self.space.generation();
-        if generation != self.generation {
-            self.generation = generation;
-            self.recent.fill(Mapping::default());
-        }
-        let entry = &mut self.recent[((address.0 >> ENTRY_SHIFT) ^ (address.0 >> 28)) as usize % ENTRIES];
-        if address - entry.start >= entry.size {
-            let region = self.space.region(address)?;
-            *entry = Mapping { start: region.start, size: region.size(), backing: region.backing? };
+        let index = ((address.0 >> ENTRY_SHIFT) ^ (address.0 >> 26)) as usize % ENTRIES;
+        let mut entry = self.recent[index];
+        if entry.generation != self.space.generation() || address - entry.start >= entry.size {
+            entry = self.look_up(address, index)?;
         }
         let offset = address - entry.start;
         let size = size.min(entry.size - offset);
@@ -74,6 +70,13 @@ impl Translator {
             snapshot.touch(address, size);
         }
         Some(entry.backing + offset..entry.backing + offset + size)
+    }
+
+    #[cold]
+    fn look_up(&mut self, address: GuestAddr, index: usize) -> Option<Mapping> {
+        let (generation, region) = (self.space.generation(), self.space.region(address)?);
+        self.recent[index] = Mapping { start: region.start, size: region.size(), backing: region.backing?, generation };
+        Some(self.recent[index])
     }
 
     /// The pieces of a range up to its first hole or, with `holes`, all that are mapped.

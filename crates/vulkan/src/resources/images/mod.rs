@@ -109,7 +109,19 @@ struct PlaneState {
     stale: RangeSet<u64>,
 }
 
+/// What every draw asks about comes first, and so shares a line of the cache.
+#[repr(C, align(64))]
 struct CachedImage {
+    /// Changes whenever some of it becomes stale.
+    version: u64,
+    /// When the CPU's writes were last looked for.
+    epoch: u64,
+    used: Serial,
+    /// From the first byte of its backing to the last.
+    hull: Span,
+    has_been_target: bool,
+    /// If some of its memory is not mapped, the address space's generation when that was so.
+    holes_at: Option<u64>,
     views: FxHashMap<ViewKey, View>,
     image: Image,
     description: Description,
@@ -120,20 +132,12 @@ struct CachedImage {
     levels: u32,
     layers: u32,
     samples: u32,
-    /// If some of its memory is not mapped, the address space's generation when that was so.
-    holes_at: Option<u64>,
-    /// Changes whenever some of it becomes stale.
-    version: u64,
-    /// When the CPU's writes were last looked for.
-    epoch: u64,
-    used: Serial,
-    has_been_target: bool,
     /// Whether it was written last, of all that hold some of its memory.
     is_drawn: bool,
 }
 
 pub(super) struct Images {
-    all: FxHashMap<ImageId, CachedImage>,
+    all: FxHashMap<ImageId, Box<CachedImage>>,
     next_id: u64,
     by_address: FxHashMap<GuestAddr, SmallVec<[ImageId; 2]>>,
     buckets: FxHashMap<u64, SmallVec<[ImageId; 4]>>,
@@ -277,7 +281,7 @@ impl Images {
     }
 
     fn at(&self, address: GuestAddr) -> impl Iterator<Item = (ImageId, &CachedImage)> {
-        self.by_address.get(&address).into_iter().flatten().map(|id| (*id, &self.all[id]))
+        self.by_address.get(&address).into_iter().flatten().map(|id| (*id, &*self.all[id]))
     }
 }
 
@@ -337,7 +341,10 @@ impl Resources {
             .next()
             .ok_or(Error::Malformed("a target has no planes"))?;
         let info = self.image_info(description, &surface)?;
+        let spans = planes.iter().flatten().flat_map(|plane| &plane.pieces).map(|piece| piece.span.clone());
+        let hull = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
         let image = CachedImage {
+            hull,
             views: FxHashMap::default(),
             image: Image::new(&self.recorder.device, &info)?,
             description: *description,
@@ -369,7 +376,7 @@ impl Resources {
             // Textures at this address can now be sampled from it, with no copy.
             images.views.forget_descriptors();
         }
-        images.all.insert(id, image);
+        images.all.insert(id, Box::new(image));
         Ok(id)
     }
 

@@ -187,11 +187,12 @@ impl Resources {
     ) -> Result<ImageBinding> {
         if let Some(resolved) = self.images.views.descriptors.get(&(descriptor, usage))
             && let Some(image) = self.images.all.get_mut(&resolved.image)
-            && (Some(image.version), image.epoch) == (resolved.version, self.epoch)
+            && Some(image.version) == resolved.version
+            && (image.epoch == self.epoch || image.holes_at.is_none() && !self.space.is_written(&image.hull))
             && !usage.written
             && descriptor.metadata().is_none()
         {
-            image.used = self.recorder.serial();
+            (image.used, image.epoch) = (self.recorder.serial(), self.epoch);
             self.uses
                 .reads
                 .iter_mut()
