@@ -6,7 +6,7 @@ use setebos_abi::GuestAddr;
 use setebos_gpu::registers::{COMPUTE_USER_DATA, Registers};
 use setebos_gpu::state::{Grid, compute_stage};
 use setebos_gpu::{Counters, Dispatch, DispatchSize, Error, Place};
-use setebos_shader::layout::{DescriptorSlot, FlatInputs, Globals, MISSES, PushConstants};
+use setebos_shader::layout::{DescriptorSlot, FlatInputs, Globals, MISSES, PushConstants, PushedBuffers};
 use setebos_shader::{Evaluation, Features, FloatControls, Source, Stage};
 use setebos_spirv_sim::{self as sim, Device, Race, Report};
 use zerocopy::IntoBytes;
@@ -203,7 +203,8 @@ impl Engine {
         ] {
             overlay(&mut constants, 0, bytes, offset as u64);
         }
-        self.stage(&[&constants, evaluation.pushed_buffers().as_bytes()].concat())
+        let buffers: PushedBuffers = evaluation.pushed_buffers();
+        self.stage(&[&constants, buffers.as_bytes()].concat())
     }
 
     fn misses(&self) -> Misses {

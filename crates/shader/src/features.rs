@@ -35,7 +35,7 @@ pub struct Features {
     pub stencil_export: bool,
     /// The float controls for 16, 32 and 64 bits.
     pub float_controls: [FloatControls; 3],
-    /// Whether a dispatch pushes [`PushedBuffers`](crate::layout::PushedBuffers), which saves a load before each first access.
+    /// Whether [`PushedBuffers`](crate::layout::PushedBuffers) are pushed, which saves a load before each first access.
     pub pushed_buffers: bool,
     /// The internal resolution, in percent. Unless it is 100, modules heed [`SCALED`](crate::layout::SCALED) and
     /// [`pixel_size`](crate::layout::PushConstants::pixel_size).

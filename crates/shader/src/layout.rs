@@ -37,9 +37,10 @@ pub struct PushConstants {
     pub launch: u64,
 }
 
-/// What follows the [`PushConstants`] in a dispatch, on a device with
+/// What follows the [`PushConstants`] on a device with
 /// [`pushed_buffers`](crate::Features::pushed_buffers): the halves of the address, and the size, of the first buffers
-/// of the table. Together they fit the 128 bytes that every device has.
+/// of the table. A draw's vertex stage has the first half, and its pixel stage the second. Together they fit the 128
+/// bytes that every device has.
 pub type PushedBuffers = [[u32; 3]; PUSHED_BUFFERS];
 /// How many buffers that is.
 pub const PUSHED_BUFFERS: usize = 6;

@@ -7,7 +7,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::Error;
-use setebos_shader::layout::PushedBuffers;
+use setebos_shader::layout::{PUSHED_BUFFERS, PushedBuffers};
 use setebos_shader::{Evaluation, Key, Module, Source, Stage, VertexStage, WavePath};
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
@@ -49,6 +49,8 @@ struct UsedVariant {
 pub(crate) struct BoundStage {
     pub variant: VariantId,
     pub table: u64,
+    /// What a draw pushes of that.
+    pub buffers: [[u32; 3]; PUSHED_BUFFERS / 2],
 }
 
 pub(crate) struct Programs {
@@ -163,7 +165,7 @@ impl Programs {
         // Shaders may read a little past the end.
         let (slice, room) = resources.recorder.allocate(table.len() as u64 + 16, 0)?;
         room[..table.len()].copy_from_slice(table);
-        Ok(BoundStage { variant, table: slice.address.0 })
+        Ok(BoundStage { variant, table: slice.address.0, buffers: self.evaluation.pushed_buffers() })
     }
 
     #[cold]

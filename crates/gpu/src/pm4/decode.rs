@@ -11,6 +11,7 @@ use crate::{Error, Place, field, flag};
 const TOO_SHORT: Error = Error::Malformed("the packet is too short");
 
 /// Decodes the packet that has this header and these dwords after it.
+#[inline]
 pub fn decode(header: Header, body: &[u32]) -> Result<Packet<'_>, Error> {
     Ok(match header.opcode() {
         Opcode::NOP | Opcode::CONTEXT_CONTROL | Opcode::PRIME_UTCL2 => Packet::Nop,

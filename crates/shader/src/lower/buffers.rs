@@ -6,15 +6,17 @@ use smallvec::SmallVec;
 
 use super::{Target, push_constant};
 use crate::ir::{Builder, Type};
-use crate::layout::{PUSHED_BUFFERS, PushConstants};
+use crate::layout::PushConstants;
 use crate::plan::{CLASS_ADD_LANE, CLASS_ALIGNED, CLASS_SWIZZLED, CLASS_UNCHECKED, CLASS_WHOLE, Site, is_scratch};
 
 /// Each access is at a multiple of `alignment`, and a range check covers no less.
 fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize, alignment: u32) -> Buffer<'m> {
     let (class, first) = (target.class(index), target.plan.buffer_word(index));
-    let pushed = target.pushes_buffers() && index < PUSHED_BUFFERS;
+    let pushed = target.pushed_buffers().nth(index);
     let word = |offset: u32| match offset {
-        0..3 if pushed => push_constant(builder, size_of::<PushConstants>() + 4 * (3 * index + offset as usize)),
+        0..3 if let Some(slot) = pushed => {
+            push_constant(builder, size_of::<PushConstants>() + 4 * (3 * slot + offset as usize))
+        }
         _ => target.table(builder, first + offset, Type::B32),
     };
     // The mask changes nothing, but shows the emitter the alignment.
@@ -23,7 +25,11 @@ fn planned<'m>(builder: &'m Builder, target: &Target<'_>, index: usize, alignmen
     let backing = match is_scratch(class) {
         true => Backing::Scratch(target.stage.lanes()),
         false => Backing::Host {
-            base: aligned(if pushed { word(0).pack(word(1)) } else { target.table(builder, first, Type::B64) }),
+            base: aligned(if pushed.is_some() {
+                word(0).pack(word(1))
+            } else {
+                target.table(builder, first, Type::B64)
+            }),
             size: (class & CLASS_UNCHECKED == 0).then(|| word(2) & !(granule - 1)),
             granule,
         },

@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 pub(crate) use vertex::FAR_CORNERS;
 
 use crate::ir::{Builder, Function, Input, Op, Type, rewrite};
-use crate::layout::PushConstants;
+use crate::layout::{PUSHED_BUFFERS, PushConstants};
 use crate::limits::{self, MAX_NODES};
 use crate::passes::{Hazards, check_independence, checked, settle_loop_masks, waits_for_all, waves_may_skip_barriers};
 use crate::plan::{Site, Sites};
@@ -69,8 +69,14 @@ impl Target<'_> {
         push_constant(builder, offset_of!(PushConstants, globals)) + offset as u64
     }
 
-    pub(crate) fn pushes_buffers(&self) -> bool {
-        self.features.pushed_buffers && self.stage.is_dispatched()
+    /// Which of the pushed buffers are this stage's.
+    pub(crate) fn pushed_buffers(&self) -> Range<usize> {
+        match self.stage {
+            _ if !self.features.pushed_buffers => 0..0,
+            Stage::Compute(_) => 0..if self.stage.is_dispatched() { PUSHED_BUFFERS } else { 0 },
+            Stage::Vertex(_) => 0..PUSHED_BUFFERS / 2,
+            Stage::Pixel(_) => PUSHED_BUFFERS / 2..PUSHED_BUFFERS,
+        }
     }
 
     /// How many lanes the waves of a group have in all.

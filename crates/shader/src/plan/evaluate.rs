@@ -3,7 +3,7 @@
 use setebos_abi::GuestAddr;
 
 use super::*;
-use crate::layout::PushedBuffers;
+
 use crate::{Binder, BufferRequest, DeviceAddress, Memory};
 
 /// What a plan yields. Keep one and reuse it: it stops allocating once it has grown.
@@ -20,11 +20,12 @@ impl Evaluation {
         &self.table
     }
 
-    /// What a dispatch pushes of that. Entries beyond the plan's buffers are never read.
-    pub fn pushed_buffers(&self) -> PushedBuffers {
-        let word =
-            |buffer: usize, word: usize| self.table.get(ZERO_WORDS as usize + BUFFER_WORDS as usize * buffer + word);
-        std::array::from_fn(|buffer| [0, 1, 2].map(|index| word(buffer, index).copied().unwrap_or(0)))
+    /// What is [pushed](crate::layout::PushedBuffers) of that. Entries beyond the plan's buffers are never read.
+    #[inline]
+    pub fn pushed_buffers<const N: usize>(&self) -> [[u32; 3]; N] {
+        let words =
+            |buffer: usize| self.table.get((ZERO_WORDS + BUFFER_WORDS * buffer as u32) as usize..)?.first_chunk();
+        std::array::from_fn(|buffer| words(buffer).copied().unwrap_or_default())
     }
 
     /// Which module to run.

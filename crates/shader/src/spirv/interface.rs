@@ -145,7 +145,7 @@ impl Emitter<'_> {
         let buffers = (size_of::<PushConstants>() as u32..)
             .step_by(4)
             .take(3 * PUSHED_BUFFERS)
-            .filter(|_| self.target.pushes_buffers());
+            .filter(|_| !self.target.pushed_buffers().is_empty());
         let offsets: Vec<_> = PUSH_CONSTANTS.into_iter().chain(buffers).collect();
         let writer = &mut self.writer;
         let variable = *self.interface.push_constants.get_or_insert_with(|| {

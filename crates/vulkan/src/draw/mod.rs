@@ -201,7 +201,7 @@ impl Drawing {
         self.record_state(recorder, commands, &geometry);
         recorder.count_samples(counts_samples);
         let pixel_table = pixel.map_or(0, |pixel| pixel.table);
-        recorder.push(&PushConstants {
+        let constants = PushConstants {
             table: vertex.table,
             pixel_table,
             globals,
@@ -209,7 +209,8 @@ impl Drawing {
             launch,
             pixel_size: 1.0 / self.targets.attachments.scale.factor(),
             ..PushConstants::default()
-        });
+        };
+        recorder.push_draw(constants, [vertex.buffers, pixel.map(|pixel| pixel.buffers).unwrap_or_default()]);
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
         unsafe { geometry.record(&recorder.device, commands) };
         resources.end().map(|()| true)

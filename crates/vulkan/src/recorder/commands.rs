@@ -1,7 +1,7 @@
 //! Transfers and dispatches. Each is ordered after everything before it.
 
 use ash::vk;
-use setebos_shader::layout::{PushConstants, PushedBuffers};
+use setebos_shader::layout::{PUSHED_BUFFERS, PushConstants, PushedBuffers};
 
 use super::{Recorder, Slice};
 use crate::device::{Device, Image};
@@ -139,7 +139,20 @@ impl Recorder {
         }
     }
 
-    /// Sets the push constants that only a guest's dispatch has.
+    /// Sets all the push constants of a draw, in one command.
+    #[inline]
+    pub fn push_draw(&mut self, constants: PushConstants, buffers: [[[u32; 3]; PUSHED_BUFFERS / 2]; 2]) {
+        #[repr(C)]
+        struct All<T>(PushConstants, T);
+        let all = All(constants, buffers);
+        // SAFETY: both parts are plain numbers with no padding between them, and together fill the layout's range.
+        unsafe {
+            let bytes = std::slice::from_raw_parts(std::ptr::from_ref(&all).cast(), size_of_val(&all));
+            self.device.cmd_push_constants(self.batch.main, **self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
+        }
+    }
+
+    /// Sets the buffers of a guest's dispatch.
     pub fn push_buffers(&mut self, buffers: &PushedBuffers) {
         let (bytes, offset) = (zerocopy::IntoBytes::as_bytes(buffers), size_of::<PushConstants>() as u32);
         // SAFETY: these are the last bytes of the layout's range.

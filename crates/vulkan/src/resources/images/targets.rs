@@ -65,7 +65,7 @@ impl Resources {
         if level >= image.levels {
             return Err(Error::Malformed("a target level lies outside its surface"));
         }
-        image.has_been_target = true;
+        self.changes += u64::from(!std::mem::replace(&mut image.has_been_target, true));
         let ([width, height], format, samples) =
             (image.host_size(level), format.unwrap_or(image.format), image.samples);
         let size = [width, height, layers.len() as u32];

@@ -126,6 +126,8 @@ impl ConstantImage {
 /// What a descriptor was found to name.
 #[derive(Clone)]
 struct Resolved {
+    /// The version of the resources at which the image was last found up to date, and whether it had been a target.
+    checked: Option<((u64, u64), bool)>,
     image: ImageId,
     selection: Selection,
     binding: ImageBinding,
@@ -185,20 +187,28 @@ impl Resources {
         descriptor: ImageDescriptor,
         usage: ImageUse,
     ) -> Result<ImageBinding> {
-        if let Some(resolved) = self.images.views.descriptors.get(&(descriptor, usage))
-            && let Some(image) = self.images.all.get_mut(&resolved.image)
-            && Some(image.version) == resolved.version
-            && (image.epoch == self.epoch || image.holes_at.is_none() && !self.space.is_written(&image.hull))
-            && !usage.written
-            && descriptor.metadata().is_none()
-        {
-            (image.used, image.epoch) = (self.recorder.serial(), self.epoch);
-            self.uses
-                .reads
-                .iter_mut()
-                .for_each(|reads| reads.images.push((resolved.image, resolved.selection.clone())));
-            self.uses.sampled_targets.extend(image.has_been_target.then_some(resolved.image));
-            return Ok(resolved.binding);
+        let (now, is_plain) = (self.version(), !usage.written && descriptor.metadata().is_none());
+        if let Some(resolved) = self.images.views.descriptors.get_mut(&(descriptor, usage)).filter(|_| is_plain) {
+            // Looking at the image costs a miss of the cache.
+            if resolved.checked.is_none_or(|(then, _)| then != now) {
+                let image = self.images.all.get_mut(&resolved.image).filter(|image| {
+                    Some(image.version) == resolved.version
+                        && (image.epoch == self.epoch
+                            || image.holes_at.is_none() && !self.space.is_written(&image.hull))
+                });
+                resolved.checked = image.map(|image| {
+                    (image.used, image.epoch) = (self.recorder.serial(), self.epoch);
+                    (now, image.has_been_target)
+                });
+            }
+            if let Some((_, has_been_target)) = resolved.checked {
+                self.uses
+                    .reads
+                    .iter_mut()
+                    .for_each(|reads| reads.images.push((resolved.image, resolved.selection.clone())));
+                self.uses.sampled_targets.extend(has_been_target.then_some(resolved.image));
+                return Ok(resolved.binding);
+            }
         }
         self.bind_changed_image(descriptor, usage)
     }
@@ -322,7 +332,13 @@ impl Resources {
             index: self.view(id, key)?.1 | scaled | descriptor.first_slice() << SLICE_SHIFT,
             class: ImageClass { dimension, number: host.number, swizzle, packing },
         };
-        Ok(Resolved { image: id, selection: Selection { plane, levels, layers }, binding, version: None })
+        Ok(Resolved {
+            image: id,
+            selection: Selection { plane, levels, layers },
+            binding,
+            version: None,
+            checked: None,
+        })
     }
 
     /// The image and plane from which a texture is read.
