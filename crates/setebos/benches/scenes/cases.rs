@@ -48,7 +48,8 @@ pub fn all() -> Vec<Case> {
         Case { is_repeat: true, ..played("played-second") },
         Case { is_weighed: true, ..case("memory-world", &[]) },
         Case { is_weighed: true, ..case("memory-20000", &[TINY, "draws=100 texture_rate=16 frames=20000"]) },
-        Case { budget_mib: Some(8 << 10), ..case("budget", &[STREAMING, "assets=12288 frames=360"]) },
+        // With its targets, these are as many as the 12 GiB of direct memory hold.
+        Case { budget_mib: Some(8 << 10), ..case("budget", &[STREAMING, "assets=11776 frames=360"]) },
     ];
     plain.chain(others).collect()
 }

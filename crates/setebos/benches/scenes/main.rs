@@ -6,11 +6,13 @@ mod programs;
 mod table;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
+use serde_json::Value;
 
+use crate::cases::Case;
 use crate::programs::Programs;
 
 /// The share of pixels that may differ from the twin's.
@@ -45,27 +47,36 @@ fn main() -> Result<()> {
     }
     let (programs, mut rows, mut home) = (Programs::find()?, Vec::new(), tempfile::tempdir()?);
     let wanted = |name: &str| args.names.is_empty() || args.names.iter().any(|start| name.starts_with(start));
+    let mut failures = 0;
+    let mut keep = |row: Result<Value>| match row.inspect(table::print) {
+        Ok(row) => rows.push(row),
+        Err(error) => {
+            eprintln!("{error:#}");
+            failures += 1;
+        }
+    };
     table::print_header();
     for mut case in cases::all().into_iter().filter(|case| wanted(&case.name)) {
         if !case.is_repeat {
             home = tempfile::tempdir()?;
         }
         case.settings.extend(args.set.iter().cloned());
-        let ours = programs.run_title(&case, home.path())?;
-        let row = figures::of_scene(&case, &ours, &programs.run_twin(&case, home.path())?)?;
-        if let Some(folder) = &args.profiles {
-            fs::create_dir_all(folder)?;
-            fs::copy(&ours.profile, folder.join(&case.name).with_extension("json"))?;
-        }
-        table::print(&row);
-        rows.push(row);
+        keep(measure(&programs, &case, home.path(), args.profiles.as_deref()));
     }
     for job in &args.jobs {
-        let row = figures::of_job(job, &programs.run_job(job, home.path())?);
-        table::print(&row);
-        rows.push(row);
+        keep(programs.run_job(job, home.path()).map(|stats| figures::of_job(job, &stats)));
     }
     println!("{}", serde_json::to_string_pretty(&rows)?);
+    ensure!(failures == 0, "{failures} cases failed");
     ensure!(rows.iter().all(|row| row["mismatch"].as_f64().is_none_or(|it| it <= MAX_MISMATCH)), "a picture differs");
     Ok(())
+}
+
+fn measure(programs: &Programs, case: &Case, home: &Path, profiles: Option<&Path>) -> Result<Value> {
+    let ours = programs.run_title(case, home)?;
+    if let Some(folder) = profiles {
+        fs::create_dir_all(folder)?;
+        fs::copy(&ours.profile, folder.join(&case.name).with_extension("json"))?;
+    }
+    figures::of_scene(case, &ours, &programs.run_twin(case, home)?)
 }

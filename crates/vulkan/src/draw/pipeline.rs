@@ -26,8 +26,11 @@ pub(super) fn fixed(recorder: &mut Recorder, state: &State, targets: &BoundTarge
         (&state.raster, &targets.attachments, recorder.device.capabilities.extensions);
     let mut colors = (0..8).filter_map(|slot| {
         let (bound, target) = targets.colors[slot].as_ref().zip(state.targets.colors[slot].as_ref())?;
-        let blend = state.blending.targets[slot].filter(|_| bound.can_blend && bound.number == NumberType::Float);
-        let blend = blend.map(|blend| adapt(blend, bound, target.opaque));
+        let blend = state.blending.targets[slot].filter(|_| !target.bypass_blend && bound.number == NumberType::Float);
+        if blend.is_some() && !bound.can_blend {
+            recorder.stats.warn("the device cannot blend a target's format, so its colours were replaced");
+        }
+        let blend = blend.filter(|_| bound.can_blend).map(|blend| adapt(blend, bound, target.opaque));
         Some(ColorState { format: bound.attachment.format.as_raw(), write_mask: bound.write_mask, blend })
     });
     let colors: [ColorState; 8] = std::array::from_fn(|_| colors.next().unwrap_or_default());

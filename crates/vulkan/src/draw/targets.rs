@@ -37,7 +37,7 @@ impl BoundColor {
             write_mask |= (target.write_mask >> exported & 1) << channel;
         }
         let features = resources.recorder.device.format_features(attachment.format);
-        let can_blend = !target.bypass_blend && features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
+        let can_blend = features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
         Ok(Self { attachment, number, swizzle, components, write_mask, can_blend })
     }
 }
