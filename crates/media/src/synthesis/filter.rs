@@ -40,11 +40,13 @@ impl Biquad {
     /// Filters interleaved samples. A state that has died away, or has become infinite, is cleared.
     pub fn apply(&mut self, samples: &mut [f32], channels: usize) {
         let [i0, i1, i2, o1, o2] = self.weights;
+        // With the output multiplied out, each sample waits for two steps of the last, and not three.
+        let (to_near, to_far) = (i1 + o1 * i0, i2 + o2 * i0);
         for (channel, state) in self.state.iter_mut().enumerate().take(channels) {
             let [mut near, mut far] = *state;
             for sample in samples.iter_mut().skip(channel).step_by(channels) {
                 let output = i0 * *sample + near;
-                (near, far) = (i1 * *sample + far + o1 * output, i2 * *sample + o2 * output);
+                (near, far) = (to_near * *sample + far + o1 * near, to_far * *sample + o2 * near);
                 *sample = output;
             }
             *state = [near, far].map(|it| if (1e-20..1e20).contains(&it.abs()) { it } else { 0.0 });

@@ -25,7 +25,10 @@ fn memccpy(to: Ptr<u8>, from: Ptr<u8>, last: u8, limit: u64) -> Checked<Ptr<u8>>
 
 #[export]
 pub fn memset(to: Ptr<u8>, byte: u8, size: u64) -> Checked<Ptr<u8>> {
-    to.bytes_mut(size)?.fill(byte);
+    // The host's `memset` takes hundreds of cycles over no bytes at an unmapped address.
+    if size != 0 {
+        to.bytes_mut(size)?.fill(byte);
+    }
     Ok(to)
 }
 

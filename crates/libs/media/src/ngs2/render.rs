@@ -6,6 +6,7 @@ use setebos_abi::{GuestFn, Ptr, SceResult, export};
 use setebos_kernel::{Thread, call_guest, lend_to_guest};
 use setebos_media::compressed::WaveCoding;
 use setebos_media::fold_down;
+use wide::f32x8;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::sampler::{Milestone, Queued};
@@ -47,19 +48,18 @@ fn mix(
     volume: f32,
     matrix: Option<&[f32]>,
 ) {
-    fn add<const N: usize>(samples: impl Iterator<Item = f32>, target: &mut [f32], levels: &[f32; MAX_CHANNELS]) {
-        for (frame, sample) in target.as_chunks_mut::<N>().0.iter_mut().zip(samples) {
-            *frame = std::array::from_fn(|to| frame[to] + sample * levels[to]);
-        }
-    }
     for from in 0..sources {
         let row = matrix.map(|levels| &levels[from * (levels.len() / sources)..][..levels.len() / sources]);
         let level = |to| row.map_or_else(|| usual_level(from, to, channels), |row| row.get(to).copied().unwrap_or(0.0));
-        let levels = std::array::from_fn(|to| if to < targets { volume * level(to) } else { 0.0 });
+        let levels: [f32; MAX_CHANNELS] = std::array::from_fn(|to| if to < targets { volume * level(to) } else { 0.0 });
         let samples = source.chunks_exact(sources).map(|frame| frame[from]);
         match targets {
-            2 => add::<2>(samples, target, &levels),
-            8 => add::<8>(samples, target, &levels),
+            2 => (target.as_chunks_mut().0.iter_mut().zip(samples)).for_each(|([left, right], sample)| {
+                (*left, *right) = (*left + sample * levels[0], *right + sample * levels[1])
+            }),
+            MAX_CHANNELS => (target.as_chunks_mut().0.iter_mut().zip(samples)).for_each(|(frame, sample)| {
+                *frame = (f32x8::from_array(*frame) + f32x8::from_array(levels) * sample).to_array()
+            }),
             _ => (target.chunks_exact_mut(targets).zip(samples)).for_each(|(frame, sample)| {
                 frame.iter_mut().zip(levels).for_each(|(sum, level)| *sum += sample * level)
             }),
