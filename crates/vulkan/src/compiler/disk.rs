@@ -41,7 +41,7 @@ impl CacheFile {
             file.read_exact(&mut hash).and_then(|()| file.read_exact(&mut length)).ok()?;
             let length = Some(u64::from_le_bytes(length)).filter(|&length| length <= MAX_SECTION_BYTES)?;
             (&mut file).take(length).read_to_end(&mut bytes).ok()?;
-            (self.hash(section, &bytes) == hash).then_some(bytes)
+            (bytes.len() as u64 == length && self.hash(section, &bytes) == hash).then_some(bytes)
         });
         if sections.contains(&None) {
             tracing::info!("{} is damaged or out of date, and will be made again", self.path.display());
