@@ -6,7 +6,13 @@
 #include "scene.h"
 
 enum { STANDARD_64K = 9, BLOCK_SIDE = 128, MESH_BYTES = 4 << 20 };
-enum { DB_HTILE_DATA_BASE = 5, DB_DEPTH_CLEAR = 0xb, DB_Z_INFO = 0x10, DB_HTILE_DATA_BASE_HI = 0x1e, CB_TARGET_MASK = 0x8e };
+enum {
+    DB_HTILE_DATA_BASE = 5,
+    DB_DEPTH_CLEAR = 0xb,
+    DB_Z_INFO = 0x10,
+    DB_HTILE_DATA_BASE_HI = 0x1e,
+    CB_TARGET_MASK = 0x8e
+};
 enum { CB_BLEND0_CONTROL = 0x1e0, CB_COLOR1_BASE = 0x327, CB_COLOR1_INFO = 0x32b, CB_COLOR1_BASE_EXT = 0x391 };
 enum { CB_COLOR1_ATTRIB2 = 0x3b1, CB_COLOR0_ATTRIB3 = 0x3b8, CB_COLOR1_ATTRIB3 = 0x3b9, TWO_DIMENSIONS = 1 << 24 };
 
@@ -46,12 +52,15 @@ static void *take(char **memory, size_t size) {
     return start;
 }
 
-static void set(uint32_t offset, uint32_t value) { sceAgcDcbSetCxRegisterDirect(commands, (SceAgcRegister){offset, value}); }
+static void set(uint32_t offset, uint32_t value) {
+    sceAgcDcbSetCxRegisterDirect(commands, (SceAgcRegister){offset, value});
+}
 
 void renderer_open(uint32_t width, uint32_t height, uint32_t work) {
     display = gpu_display_open(width, height, GPU_TILED);
     for (int index = 0; index < FRAMES_IN_FLIGHT; index++)
-        rings[index] = gpu_allocate(work * (sizeof(Draw) + 4 * sizeof(Vertex))), results[index] = gpu_allocate(4 * RESULTS);
+        rings[index] = gpu_allocate(work * (sizeof(Draw) + 4 * sizeof(Vertex))),
+        results[index] = gpu_allocate(4 * RESULTS);
     mesh_memory = gpu_allocate(MESH_BYTES), finished = gpu_allocate(4);
 }
 
@@ -60,7 +69,8 @@ void renderer_report(uint32_t frames) {}
 
 static GpuPipeline *pipeline(const void *vertex, size_t vertex_size, uint32_t vertex_number, const void *pixel,
                              size_t pixel_size, uint32_t pixel_number) {
-    void *shaders[] = {shader_variant(vertex, vertex_size, vertex_number), shader_variant(pixel, pixel_size, pixel_number)};
+    void *shaders[] = {shader_variant(vertex, vertex_size, vertex_number),
+                       shader_variant(pixel, pixel_size, pixel_number)};
     GpuPipeline *made = gpu_pipeline(shaders[0], vertex_size, shaders[1], pixel_size, SCE_AGC_TRIANGLES);
     free(shaders[0]), free(shaders[1]);
     return made;
@@ -88,7 +98,9 @@ Program *program_new(ProgramKind kind, uint32_t vertex, uint32_t pixel) {
     return program;
 }
 
-static uintptr_t copy(char **memory, const void *data, size_t size) { return (uintptr_t)memcpy(take(memory, size), data, size); }
+static uintptr_t copy(char **memory, const void *data, size_t size) {
+    return (uintptr_t)memcpy(take(memory, size), data, size);
+}
 
 Mesh mesh_new(const Vertex *vertices, uint32_t vertex_count, const uint16_t *indices, uint32_t index_count) {
     uintptr_t first = copy(&mesh_memory, vertices, vertex_count * sizeof *vertices);
@@ -109,7 +121,8 @@ static Texture *image_new(uint32_t width, uint32_t height, int mode) {
 
 Texture *target_new(TargetKind kind, uint32_t width, uint32_t height) {
     Texture *target = image_new(width, height, kind == DEPTH ? GPU_DEPTH : GPU_TILED);
-    if (kind == DEPTH) target->htile = gpu_allocate(target->htile_bytes = (width + 1023) / 1024 * ((height + 1023) / 1024) << 16);
+    if (kind == DEPTH)
+        target->htile = gpu_allocate(target->htile_bytes = (width + 1023) / 1024 * ((height + 1023) / 1024) << 16);
     return target;
 }
 
@@ -137,7 +150,8 @@ const uint32_t *frame_results(void) { return results[frame->index]; }
 static void clear_depth(const Texture *depth) {
     enum { FLOATS_WITH_HTILE = 3 | GPU_DEPTH << 4 | 1 << 29, CLEARED_TO_ONE = 0xfffffff0 };
     uint64_t htile = (uintptr_t)depth->htile >> 8;
-    sceAgcDcbDmaData(commands, 0, SCE_AGC_DMA_MEMORY, 0, depth->htile, SCE_AGC_DMA_VALUE, 0, CLEARED_TO_ONE, depth->htile_bytes, 0, 0, 1);
+    sceAgcDcbDmaData(commands, 0, SCE_AGC_DMA_MEMORY, 0, depth->htile, SCE_AGC_DMA_VALUE, 0, CLEARED_TO_ONE,
+                     depth->htile_bytes, 0, 0, 1);
     set(DB_Z_INFO, FLOATS_WITH_HTILE), set(DB_DEPTH_CLEAR, __builtin_bit_cast(uint32_t, 1.f));
     set(DB_HTILE_DATA_BASE, htile), set(DB_HTILE_DATA_BASE_HI, htile >> 32);
 }
@@ -183,7 +197,8 @@ void draw(const Program *program, Mesh mesh, const Inputs *inputs) {
         gpu_use_pipeline(commands, (bound = program)->pipeline);
         set(CB_BLEND0_CONTROL, program->kind == SPRITE ? BLEND_BY_ALPHA : 0);
     }
-    gpu_use_constants(commands, prepare(inputs, gpu_describe_buffer((void *)mesh.vertices, sizeof(Vertex), mesh.vertex_count)));
+    gpu_use_constants(commands,
+                      prepare(inputs, gpu_describe_buffer((void *)mesh.vertices, sizeof(Vertex), mesh.vertex_count)));
     sceAgcDcbDrawIndex(commands, mesh.index_count, (void *)mesh.indices, 0);
 }
 
@@ -198,7 +213,8 @@ void dispatch(const Program *program, uint32_t wide, uint32_t high, const Inputs
 }
 
 void frame_end(void) {
-    sceAgcCbReleaseMem(commands, SCE_AGC_EVENT_END_OF_PIPE, 0, 0, 0, finished, SCE_AGC_WRITE_32, frame->number + 1, 0, 0, 0, 0);
+    sceAgcCbReleaseMem(commands, SCE_AGC_EVENT_END_OF_PIPE, 0, 0, 0, finished, SCE_AGC_WRITE_32, frame->number + 1, 0,
+                       0, 0, 0);
     gpu_frame_submit(display);
 }
 

@@ -23,7 +23,8 @@ const uint32_t *asset(uint32_t number) {
     uint32_t waves[3][TEXTURE_SIDE];
     for (int channel = 0; channel < 3; channel++) {
         int turns = 1 + 6 * noise(number, channel), level = 60 + 130 * noise(number, 3 + channel);
-        for (int at = 0; at < TEXTURE_SIDE; at++) waves[channel][at] = level + 55 * wave((float)turns * at / TEXTURE_SIDE);
+        for (int at = 0; at < TEXTURE_SIDE; at++)
+            waves[channel][at] = level + 55 * wave((float)turns * at / TEXTURE_SIDE);
     }
     for (uint32_t texel = 0; texel < TEXELS; texel++) {
         uint32_t x = texel % TEXTURE_SIDE, y = texel / TEXTURE_SIDE;
@@ -43,7 +44,8 @@ Mesh dome(uint32_t cells) {
     }
     for (uint32_t cell = 0; cell < cells * cells; cell++) {
         uint16_t first = cell / cells * side + cell % cells;
-        memcpy(&indices[6 * cell], (uint16_t[]){first, first + 1, first + side, first + 1, first + side + 1, first + side}, 12);
+        memcpy(&indices[6 * cell],
+               (uint16_t[]){first, first + 1, first + side, first + 1, first + side + 1, first + side}, 12);
     }
     return mesh_new(vertices, side * side, indices, 6 * cells * cells);
 }

@@ -8,7 +8,8 @@
 #include "../bench.h"
 #include "scene.h"
 
-Settings settings = {.width = 3840, .height = 2160, .warm = 60, .frames = 240, .draws = 5000, .textures = 2000, .shaders = 300};
+Settings settings = {
+    .width = 3840, .height = 2160, .warm = 60, .frames = 240, .draws = 5000, .textures = 2000, .shaders = 300};
 
 static void set(const char *argument) {
 #define SETTING(name) {#name "=", &settings.name}
@@ -16,8 +17,9 @@ static void set(const char *argument) {
         const char *name;
         uint32_t *value;
     } all[] = {
-        SETTING(width),    SETTING(height),  SETTING(warm),         SETTING(frames),      SETTING(sprites), SETTING(draws),
-        SETTING(textures), SETTING(shaders), SETTING(texture_rate), SETTING(shader_rate), SETTING(assets),  SETTING(reads_back),
+        SETTING(width),        SETTING(height),      SETTING(warm),     SETTING(frames),
+        SETTING(sprites),      SETTING(draws),       SETTING(textures), SETTING(shaders),
+        SETTING(texture_rate), SETTING(shader_rate), SETTING(assets),   SETTING(reads_back),
     };
     for (size_t index = 0; index < sizeof all / sizeof *all; index++) {
         size_t length = strlen(all[index].name);
@@ -54,7 +56,8 @@ int main(int count, char **arguments) {
     picture_request();
     draw_frame(settings.frames);
     printf("loading_ms %f\n", (starts[0] - start) / 1e6);
-    for (uint32_t frame = 0; frame < settings.frames; frame++) printf("frame_ms %f\n", (starts[frame + 1] - starts[frame]) / 1e6);
+    for (uint32_t frame = 0; frame < settings.frames; frame++)
+        printf("frame_ms %f\n", (starts[frame + 1] - starts[frame]) / 1e6);
     world_report();
     return !write_picture(arguments[1]);
 }

@@ -21,7 +21,8 @@ void sprites_draw(int frame) {
         Vertex corners[4];
         for (int corner = 0; corner < 4; corner++) {
             float u = corner & 1, v = corner >> 1, x = 2 * u - 1, y = 2 * v - 1, opacity = sprite ? 0.5f + u / 2 : 1;
-            corners[corner] = (Vertex){{x * along - y * across, x * across + y * along, 0, 1}, {u / 4, v / 4}, {1, 1, 1, opacity}};
+            corners[corner] =
+                (Vertex){{x * along - y * across, x * across + y * along, 0, 1}, {u / 4, v / 4}, {1, 1, 1, opacity}};
         }
         float reach = sprite > 0, glow = 0.9f + 0.1f * wave(turn);
         Inputs inputs = {

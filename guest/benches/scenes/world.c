@@ -1,7 +1,7 @@
 /* A deferred renderer: a shadow map, a G-buffer, lighting by tiles in compute shaders, and post-processing.
  *
- * A fifth of the draws are shadows. Each draw has new constants and other textures than the one before it, and the order
- * of the objects moves on in each frame. */
+ * A fifth of the draws are shadows. Each draw has new constants and other textures than the one before it, and the
+ * order of the objects moves on in each frame. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +30,8 @@ static void load_textures(uint32_t count) {
 
 static void load_shaders(uint32_t count) {
     for (; shader_count < count; shader_count++)
-        surfaces[shader_count % settings.shaders] = program_new(SURFACE, 1 + shader_count % VERTEX_SHADERS, 1 + shader_count);
+        surfaces[shader_count % settings.shaders] =
+            program_new(SURFACE, 1 + shader_count % VERTEX_SHADERS, 1 + shader_count);
 }
 
 void world_open(void) {
@@ -64,7 +65,8 @@ static void stream(int frame) {
 static Inputs place(uint32_t object, uint32_t objects, int frame) {
     float turn = noise(object, 0) + frame / 600.f, size = (0.6f + noise(object, 1)) / __builtin_sqrtf(objects);
     float along = size * wave(turn), across = size * wave(turn + 0.25f);
-    float x = 2 * noise(object, 2) - 1 + 0.05f * wave(turn), y = 2 * noise(object, 3) - 1, z = 0.1f + 0.8f * noise(object, 4);
+    float x = 2 * noise(object, 2) - 1 + 0.05f * wave(turn), y = 2 * noise(object, 3) - 1,
+          z = 0.1f + 0.8f * noise(object, 4);
     return (Inputs){{
         {along, -across, 0, x},
         {across, along, 0, y},
@@ -90,7 +92,8 @@ static void light_tile(uint32_t tile, int frame) {
     uint32_t width = settings.width, height = settings.height, column = tile % TILES_WIDE, row = tile / TILES_WIDE;
     uint32_t left = width * column / TILES_WIDE, right = width * (column + 1) / TILES_WIDE;
     uint32_t top = height * row / TILES_HIGH, bottom = height * (row + 1) / TILES_HIGH;
-    Inputs inputs = {{{left, top, right, bottom}, {1.f / width, 1.f / height, shadow_side}}, {albedo, normals, depths, shadow_map}};
+    Inputs inputs = {{{left, top, right, bottom}, {1.f / width, 1.f / height, shadow_side}},
+                     {albedo, normals, depths, shadow_map}};
     for (int number = 2; number < 6; number++) {
         float x = 0.5f + wave(noise(number, 0) + frame / 500.f) / 2, strength = 0.8f + 0.2f * noise(tile, number);
         memcpy(inputs.constants[number], (float[]){x, noise(number, 1), -0.1f, strength}, sizeof *inputs.constants);

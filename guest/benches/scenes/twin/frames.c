@@ -16,9 +16,12 @@ static const Use DISCARDED = {VK_IMAGE_LAYOUT_UNDEFINED, SHADERS};
 static const Use READ = {VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL, SHADERS, VK_ACCESS_2_SHADER_READ_BIT};
 static const Use DRAWN = {VK_IMAGE_LAYOUT_ATTACHMENT_OPTIMAL, VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT | TESTS,
                           VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT};
-static const Use STORED = {VK_IMAGE_LAYOUT_GENERAL, VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT, VK_ACCESS_2_SHADER_WRITE_BIT};
-static const Use FILLED = {VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, VK_PIPELINE_STAGE_2_COPY_BIT, VK_ACCESS_2_TRANSFER_WRITE_BIT};
-static const Use COPIED = {VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, VK_PIPELINE_STAGE_2_COPY_BIT, VK_ACCESS_2_TRANSFER_READ_BIT};
+static const Use STORED = {VK_IMAGE_LAYOUT_GENERAL, VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
+                           VK_ACCESS_2_SHADER_WRITE_BIT};
+static const Use FILLED = {VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, VK_PIPELINE_STAGE_2_COPY_BIT,
+                           VK_ACCESS_2_TRANSFER_WRITE_BIT};
+static const Use COPIED = {VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, VK_PIPELINE_STAGE_2_COPY_BIT,
+                           VK_ACCESS_2_TRANSFER_READ_BIT};
 
 static struct Frame {
     VkCommandPool pool;
@@ -41,7 +44,8 @@ static double gpu_nanoseconds;
 static void record(void) {
     commands = frame->commands, frame->vertices.used = frame->staging.used = 0, bound = NULL, bound_vertices = NULL;
     must(vkResetCommandPool(device, frame->pool, 0));
-    VkCommandBufferBeginInfo once = INFO(COMMAND_BUFFER_BEGIN_INFO, .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    VkCommandBufferBeginInfo once =
+        INFO(COMMAND_BUFFER_BEGIN_INFO, .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
     must(vkBeginCommandBuffer(commands, &once));
     vkCmdResetQueryPool(commands, frame->clock, 0, 2);
     vkCmdWriteTimestamp2(commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, frame->clock, 0);
@@ -49,8 +53,10 @@ static void record(void) {
 }
 
 static void submit(void) {
-    VkMemoryBarrier to_host = INFO(MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_HOST_READ_BIT);
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+    VkMemoryBarrier to_host =
+        INFO(MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_HOST_READ_BIT);
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
+                         NULL, 0, NULL);
     vkCmdWriteTimestamp2(commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, frame->clock, 1);
     must(vkEndCommandBuffer(commands));
     VkSubmitInfo info = INFO(SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands);
@@ -72,10 +78,12 @@ void renderer_open(uint32_t width, uint32_t height, uint32_t work) {
     meshes = buffer_new(MESH_BYTES, TO_DEVICE);
     for (frame = frames; frame < frames + FRAMES_IN_FLIGHT; frame++) {
         must(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo)INFO(COMMAND_POOL_CREATE_INFO), NULL, &frame->pool));
-        VkCommandBufferAllocateInfo one = INFO(COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = frame->pool, .commandBufferCount = 1);
+        VkCommandBufferAllocateInfo one =
+            INFO(COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = frame->pool, .commandBufferCount = 1);
         must(vkAllocateCommandBuffers(device, &one, &frame->commands));
         must(vkCreateFence(device, &(VkFenceCreateInfo)INFO(FENCE_CREATE_INFO), NULL, &frame->finished));
-        VkQueryPoolCreateInfo clock = INFO(QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2);
+        VkQueryPoolCreateInfo clock =
+            INFO(QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2);
         must(vkCreateQueryPool(device, &clock, NULL, &frame->clock));
         frame->vertices = buffer_new(work * 4 * sizeof(Vertex), TO_DEVICE);
         frame->staging = buffer_new(STAGED_TEXTURES * 4 * TEXELS, TO_DEVICE);
@@ -116,15 +124,16 @@ static void change_use(Texture *const *all, int count, Use from, Use to) {
     for (int index = 0; index < count; index++) {
         if (!all[index]) continue;
         barriers[dependency.imageMemoryBarrierCount++] = (VkImageMemoryBarrier2)INFO(
-            IMAGE_MEMORY_BARRIER_2, .srcStageMask = from.stages, .srcAccessMask = from.access, .dstStageMask = to.stages,
-            .dstAccessMask = to.access, .oldLayout = from.layout, .newLayout = to.layout, .image = all[index]->image,
-            .subresourceRange = {all[index]->aspect, 0, 1, 0, 1});
+            IMAGE_MEMORY_BARRIER_2, .srcStageMask = from.stages, .srcAccessMask = from.access,
+            .dstStageMask = to.stages, .dstAccessMask = to.access, .oldLayout = from.layout, .newLayout = to.layout,
+            .image = all[index]->image, .subresourceRange = {all[index]->aspect, 0, 1, 0, 1});
     }
     vkCmdPipelineBarrier2(commands, &dependency);
 }
 
 static VkBufferImageCopy whole(const Texture *texture, size_t offset) {
-    return (VkBufferImageCopy){offset, 0, 0, {texture->aspect, 0, 0, 1}, {0}, {texture->size.width, texture->size.height, 1}};
+    return (VkBufferImageCopy){
+        offset, 0, 0, {texture->aspect, 0, 0, 1}, {0}, {texture->size.width, texture->size.height, 1}};
 }
 
 void texture_fill(Texture *texture, const uint32_t *texels) {
@@ -150,12 +159,15 @@ void pass_begin(Texture *first, Texture *second, Texture *depth) {
     VkRenderingAttachmentInfo attachments[3];
     for (int index = 0; index < 3; index++) {
         attachments[index] = (VkRenderingAttachmentInfo)INFO(
-            RENDERING_ATTACHMENT_INFO, .imageView = written[index] ? written[index]->view : NULL, .imageLayout = DRAWN.layout,
-            .loadOp = index == 2 ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_DONT_CARE, .clearValue.depthStencil = {1});
+            RENDERING_ATTACHMENT_INFO, .imageView = written[index] ? written[index]->view : NULL,
+            .imageLayout = DRAWN.layout,
+            .loadOp = index == 2 ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+            .clearValue.depthStencil = {1});
     }
     VkRect2D area = {.extent = (written[0] ?: depth)->size};
-    VkRenderingInfo info = INFO(RENDERING_INFO, .renderArea = area, .layerCount = 1, .colorAttachmentCount = !!written[0] + !!second,
-                                .pColorAttachments = attachments, .pDepthAttachment = &attachments[2]);
+    VkRenderingInfo info =
+        INFO(RENDERING_INFO, .renderArea = area, .layerCount = 1, .colorAttachmentCount = !!written[0] + !!second,
+             .pColorAttachments = attachments, .pDepthAttachment = &attachments[2]);
     vkCmdBeginRendering(commands, &info);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, layout, 0, 1, &textures, 0, NULL);
     float width = area.extent.width, height = area.extent.height;
@@ -179,14 +191,16 @@ void stage_end(void) {
 static void prepare(const Program *program, VkPipelineBindPoint point, const Inputs *inputs) {
     Pushed pushed = {.results = frame->results.address};
     memcpy(pushed.constants, inputs->constants, sizeof pushed.constants);
-    for (int index = 0; index < 4 && inputs->textures[index]; index++) pushed.textures[index] = inputs->textures[index]->index;
+    for (int index = 0; index < 4 && inputs->textures[index]; index++)
+        pushed.textures[index] = inputs->textures[index]->index;
     if (program != bound) vkCmdBindPipeline(commands, point, (bound = program)->pipeline);
     vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_ALL, 0, sizeof pushed, &pushed);
 }
 
 void draw(const Program *program, Mesh mesh, const Inputs *inputs) {
     VkBuffer vertices = mesh.is_transient ? frame->vertices.buffer : meshes.buffer;
-    if (vertices != bound_vertices) vkCmdBindVertexBuffers(commands, 0, 1, &vertices, (VkDeviceSize[]){0}), bound_vertices = vertices;
+    if (vertices != bound_vertices)
+        vkCmdBindVertexBuffers(commands, 0, 1, &vertices, (VkDeviceSize[]){0}), bound_vertices = vertices;
     prepare(program, VK_PIPELINE_BIND_POINT_GRAPHICS, inputs);
     vkCmdDrawIndexed(commands, mesh.index_count, 1, mesh.indices, mesh.vertices, 0);
 }
