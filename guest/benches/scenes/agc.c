@@ -83,18 +83,12 @@ static SceAgcShader *kernel(const void *file, size_t size) {
 }
 
 Program *program_new(ProgramKind kind, uint32_t vertex, uint32_t pixel) {
-#define BOTH(name) pipeline(name##_vertex, name##_vertex_size, vertex, name##_pixel, name##_pixel_size, pixel)
+#define BOTH(name) \
+    program->pipeline = pipeline(name##_vertex, name##_vertex_size, vertex, name##_pixel, name##_pixel_size, pixel)
+#define KERNEL(name) program->compute = kernel(name, name##_size)
     Program *program = malloc(sizeof *program);
     *program = (Program){kind};
-    switch (kind) {
-    case SPRITE: program->pipeline = BOTH(sprite); break;
-    /* With no colour target, the pixel shader does not run. */
-    case SHADOW:
-    case SURFACE: program->pipeline = BOTH(surface); break;
-    case POST: program->pipeline = BOTH(post); break;
-    case LIGHT: program->compute = kernel(light_compute, light_compute_size); break;
-    case MEASURE: program->compute = kernel(measure_compute, measure_compute_size);
-    }
+    WITH_SHADERS(kind, BOTH, KERNEL)
     return program;
 }
 

@@ -69,5 +69,16 @@ const uint32_t *picture_row(uint32_t y);
 SHADER(sprite_vertex) SHADER(sprite_pixel) SHADER(surface_vertex) SHADER(surface_pixel)
 SHADER(post_vertex) SHADER(post_pixel) SHADER(light_compute) SHADER(measure_compute)
 
+/* Runs BOTH(name) or KERNEL(name) with the shaders of `kind`. SHADOW has no colour target, so runs no pixel shader. */
+#define WITH_SHADERS(kind, BOTH, KERNEL)          \
+    switch (kind) {                               \
+    case SPRITE: BOTH(sprite); break;             \
+    case SHADOW:                                  \
+    case SURFACE: BOTH(surface); break;           \
+    case POST: BOTH(post); break;                 \
+    case LIGHT: KERNEL(light_compute); break;     \
+    case MEASURE: KERNEL(measure_compute); break; \
+    }
+
 /* A copy of a shader, to be freed, whose VARIANT depends on `number`. Number 0 changes nothing. */
 void *shader_variant(const void *, size_t, uint32_t number);

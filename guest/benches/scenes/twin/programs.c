@@ -68,15 +68,10 @@ static VkPipeline graphics(ProgramKind kind, VkPipelineShaderStageCreateInfo ver
 }
 
 Program *program_new(ProgramKind kind, uint32_t vertex, uint32_t pixel) {
-#define BOTH(name) graphics(kind, STAGE(VERTEX, name##_vertex, vertex), STAGE(FRAGMENT, name##_pixel, pixel))
+#define BOTH(name) \
+    program->pipeline = graphics(kind, STAGE(VERTEX, name##_vertex, vertex), STAGE(FRAGMENT, name##_pixel, pixel))
+#define KERNEL(name) program->pipeline = compute(STAGE(COMPUTE, name, 0))
     Program *program = malloc(sizeof *program);
-    switch (kind) {
-    case SPRITE: program->pipeline = BOTH(sprite); break;
-    case SHADOW:
-    case SURFACE: program->pipeline = BOTH(surface); break;
-    case POST: program->pipeline = BOTH(post); break;
-    case LIGHT: program->pipeline = compute(STAGE(COMPUTE, light_compute, 0)); break;
-    case MEASURE: program->pipeline = compute(STAGE(COMPUTE, measure_compute, 0));
-    }
+    WITH_SHADERS(kind, BOTH, KERNEL)
     return program;
 }
