@@ -1,4 +1,4 @@
-/* Mathematics in float and double. The functions do not set errno. */
+/* Mathematics in float, double and long double. The functions do not set errno. */
 #pragma once
 
 #include <sys/cdefs.h>
@@ -56,7 +56,7 @@ typedef double double_t;
     T exp##F(T), exp2##F(T), exp10##F(T), expm1##F(T), log##F(T), log10##F(T), log1p##F(T), log2##F(T);    \
     T logb##F(T), frexp##F(T, int *), ldexp##F(T, int), modf##F(T, T *), scalbn##F(T, int);                \
     T scalbln##F(T, long), cbrt##F(T), fabs##F(T), hypot##F(T, T), pow##F(T, T), sqrt##F(T);               \
-    T erf##F(T), erfc##F(T), lgamma##F(T), tgamma##F(T), j0##F(T), j1##F(T), y0##F(T), y1##F(T);           \
+    T erf##F(T), erfc##F(T), lgamma##F(T), tgamma##F(T), nexttoward##F(T, long double);                    \
     T ceil##F(T), floor##F(T), nearbyint##F(T), rint##F(T), round##F(T), trunc##F(T);                      \
     T fmod##F(T, T), remainder##F(T, T), remquo##F(T, T, int *), copysign##F(T, T), nan##F(const char *);  \
     T nextafter##F(T, T), fdim##F(T, T), fmax##F(T, T), fmin##F(T, T), fma##F(T, T, T);                    \
@@ -67,6 +67,10 @@ typedef double double_t;
 
 __MATH(double, )
 __MATH(float, f)
+__MATH(long double, l)
 #undef __MATH
+
+double j0(double), j1(double), y0(double), y1(double);
+float j0f(float), j1f(float), y0f(float), y1f(float);
 
 __END_DECLS

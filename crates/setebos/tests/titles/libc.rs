@@ -4,6 +4,18 @@ use std::process::Command;
 
 use crate::harness::{Build, build, finish, folder, recipe, run, source};
 
+/// Whether two lines are equal, or start with a tilde and end in `long double`s that the host's rounding may part.
+fn agree(ours: &str, native: &str) -> bool {
+    /// The call, and its result's place among all numbers.
+    fn rank(line: &str) -> Option<(&str, &str, i128)> {
+        let (call, result) = line.strip_prefix('~')?.rsplit_once(' ')?;
+        let (power, significand) = result[1..].split_once(':')?;
+        let fraction = significand.parse::<i128>().ok()? & ((1 << 63) - 1);
+        Some((call, &result[..1], power.parse::<i128>().ok()? << 63 | fraction))
+    }
+    ours == native || rank(ours).zip(rank(native)).is_some_and(|(a, b)| (a.0, a.1) == (b.0, b.1) && (a.2 - b.2).abs() <= 5)
+}
+
 /// Runs a program as a title and natively. Without `-fno-builtin`, the compiler would answer many of the calls.
 fn matches_native(name: &str) {
     let recipe = recipe(name).flag("-fno-builtin");
@@ -15,11 +27,11 @@ fn matches_native(name: &str) {
     // Tracing anything turns the shortcuts off.
     assert!(run(&title, &["--trace=nothing", "--", "/temp0"]).exits(0).stdout == ours);
 
-    let differences: Vec<_> = ours.lines().zip(native.lines()).filter(|(ours, native)| ours != native).collect();
+    let differences: Vec<_> = ours.lines().zip(native.lines()).filter(|(ours, native)| !agree(ours, native)).collect();
     let shown: String =
         differences.iter().take(8).map(|(ours, native)| format!("\nours   {ours}\nnative {native}")).collect();
     assert!(differences.is_empty(), "{} lines differ:{shown}", differences.len());
-    assert!(ours.len() == native.len() && ours.lines().count() > 1000);
+    assert!(ours.lines().count() == native.lines().count() && ours.lines().count() > 1000);
 }
 
 #[test]
@@ -30,6 +42,11 @@ fn printf_matches_native() {
 #[test]
 fn numbers_match_native() {
     matches_native("libc/numbers");
+}
+
+#[test]
+fn long_doubles_match_native() {
+    matches_native("libc/extended");
 }
 
 #[test]

@@ -55,19 +55,6 @@ impl From<LongDouble> for Float {
     }
 }
 
-impl From<Float> for LongDouble {
-    /// Exact for any `double`.
-    fn from(value: Float) -> Self {
-        let (significand, exponent) = match value.magnitude {
-            Magnitude::Finite(0, _) => (0, 0),
-            Magnitude::Finite(bits, power) => (bits << bits.leading_zeros(), power + bits.ilog2() as i32 + 16383),
-            Magnitude::Infinite => (1 << 63, 0x7fff),
-            Magnitude::NotANumber => (3 << 62, 0x7fff),
-        };
-        Self { significand, sign_exponent: u16::from(value.negative) << 15 | exponent as u16, padding: [0; 6] }
-    }
-}
-
 /// A number's text without its sign: `head`, then so many zeros, then `tail`. A precision can be two billion.
 #[derive(Default)]
 pub struct Text {

@@ -3,7 +3,7 @@
 use setebos_abi::{Errno, LongDouble, Pair, Ptr, Str, export};
 
 use crate::error::{Checked, WithErrno};
-use crate::format::float::Float;
+use crate::math::extended;
 use crate::number::{Integer, Parsed, is_space, parse_real};
 use crate::{LIBRARY, system};
 
@@ -66,9 +66,9 @@ fn strtof(text: Str, end: Ptr<Str>) -> Checked<WithErrno<f32>> {
     convert(text, end, parse_real)
 }
 
-#[export(partial = "it has the precision and range of a double")]
+#[export(also = "_Stold")]
 fn strtold(text: Str, end: Ptr<Str>) -> Checked<WithErrno<LongDouble>> {
-    strtod(text, end).map(|WithErrno(value, errno)| WithErrno(Float::from(value).into(), errno))
+    convert(text, end, extended::parse)
 }
 
 #[export]

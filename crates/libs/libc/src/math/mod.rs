@@ -1,6 +1,11 @@
-//! Mathematics in `float` and `double`. As on FreeBSD, nothing here sets `errno`.
+//! Mathematics: here in `float` and `double`, and below in `long double`. As on FreeBSD, nothing here sets `errno`.
 //!
 //! The host's library, which is the faster, serves where every host has the function. The `libm` crate has the rest.
+
+pub mod extended;
+mod special;
+mod transcendental;
+mod wide;
 
 use std::num::FpCategory;
 
@@ -37,7 +42,7 @@ functions! {
     tan tanf (x: Real) -> Real { x.tan() }
     sincos sincosf (x: Real, sine: Ptr<Real>, cosine: Ptr<Real>) -> Checked { sine.write(x.sin()).and(cosine.write(x.cos())) }
 
-    acosh acoshf (x: Real) -> Real { Libm::<Real>::acosh(x) }
+    acosh acoshf (x: Real) -> Real { if x < 1.0 { Real::NAN } else { Libm::<Real>::acosh(x) } }
     asinh asinhf (x: Real) -> Real { Libm::<Real>::asinh(x) }
     atanh atanhf (x: Real) -> Real { Libm::<Real>::atanh(x) }
     cosh coshf (x: Real) -> Real { x.cosh() }
