@@ -43,7 +43,8 @@ pub struct ComputeStage {
     ///
     /// [`PushConstants::thread_limit`]: crate::layout::PushConstants::thread_limit
     pub partial_groups: bool,
-    /// Whether that limit is not pushed, but lies where [`PushConstants::launch`] points.
+    /// Whether that limit is not pushed, but lies where [`PushConstants::launch`] points. The first group's id follows it
+    /// there, since an indirect dispatch cannot start past 0.
     ///
     /// [`PushConstants::launch`]: crate::layout::PushConstants::launch
     pub limit_in_memory: bool,

@@ -43,9 +43,7 @@ pub(crate) fn dispatch(
     };
     let size = match size {
         DispatchSize::Direct(size) => Size::Known(Grid::new(registers, initiator, size)),
-        DispatchSize::Indirect(address)
-            if tallies.iter().all(|it| it.first == 0) && resources.gpu_holds(address, 12) && address.is_aligned(4) =>
-        {
+        DispatchSize::Indirect(address) if resources.gpu_holds(address, 12) && address.is_aligned(4) => {
             Size::Written(address)
         }
         DispatchSize::Indirect(address) => Size::Known(Grid::new(registers, initiator, read_size(resources, address)?)),
@@ -53,7 +51,7 @@ pub(crate) fn dispatch(
     let (groups, partial) = match size {
         Size::Known(grid) if grid.groups.contains(&0) => return Ok(()),
         Size::Known(grid) => (check(&resources.recorder, &grid)?, grid.thread_limit.is_some()),
-        Size::Written(_) => (0, tallies.iter().any(|it| it.divisor > 1 || it.shortfall > 0)),
+        Size::Written(_) => (0, tallies.iter().any(|it| it.divisor > 1 || it.shortfall > 0 || it.first > 0)),
     };
 
     let (entry, stage) = compute_stage(registers, initiator, partial)?;
@@ -95,7 +93,7 @@ pub(crate) fn dispatch(
     };
     let independent = resources.joins_dispatches(module);
     let recorder = &mut resources.recorder;
-    recorder.push_buffers(&programs.pushed_buffers());
+    recorder.push_buffers(programs.pushed_buffers());
     recorder.dispatch_alongside(independent, pipeline, &constants, groups);
     recorder.stats.dispatches += 1;
     resources.end()
@@ -122,10 +120,10 @@ fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice) -> 
         grid: grid.address.0,
         refusals: recorder.refusals.address(Refusal::Dispatch),
         axes: std::array::from_fn(|axis| {
-            let Tally { divisor, scale, shortfall, .. } = tallies[axis];
-            grid::Axis { divisor, scale, shortfall, max_groups: limits[axis] }
+            let Tally { first, divisor, scale, shortfall } = tallies[axis];
+            grid::Axis { first, divisor, scale, shortfall, max_groups: limits[axis] }
         }),
-        max_groups: MAX_GROUPS,
+        max_groups: MAX_GROUPS as u32,
     };
     helpers.run_row(recorder, Kernel::Grid, &parameters, 1).map(|()| grid)
 }

@@ -151,8 +151,10 @@ impl Renderer for VulkanRenderer {
     fn counters(&self) -> Counters {
         let recorder = &self.resources.recorder;
         let mut counters = recorder.stats.counters();
+        let [recorder_ns, completion_ns] = recorder.busy_ns();
         let others = [
-            ("completion_ns", recorder.completion_time().as_nanos() as u64),
+            ("recorder_ns", recorder_ns),
+            ("completion_ns", completion_ns),
             ("all_compiles", recorder.compiler.compiled.load(Ordering::Relaxed)),
             ("device_bytes", recorder.device.memory_bytes()),
         ];

@@ -12,7 +12,9 @@ pub(crate) struct Stats {
     /// Compute passes that stood for a graphics stage.
     pub group_passes: u64,
     pub render_passes: u64,
+    /// Barriers over all memory, and those of some levels and layers of an image.
     pub barriers: u64,
+    pub image_barriers: u64,
     pub submits: u64,
     /// Times that the command processor waited for the GPU: for a result, or because it was too far ahead.
     pub stalls: u64,
@@ -45,11 +47,12 @@ impl Stats {
         macro_rules! named {
             ($of:expr; $($field:ident),*) => { [$((stringify!($field).to_owned(), $of.$field)),*] };
         }
-        let work = named!(self; draws, dispatches, group_passes, render_passes, barriers, submits, stalls, gpu_ns);
+        let work = named!(self; draws, dispatches, group_passes, render_passes, barriers, image_barriers, submits);
+        let times = named!(self; stalls, gpu_ns);
         let made = named!(self; shaders, general_shaders, pipelines);
         let effort = named!(self.effort; translations, compiles, links, cache_hits);
         let memory = named!(self; bytes_uploaded, bytes_read_back, image_loads, image_stores, fast_clears, evictions);
         let warnings = self.warnings.iter().map(|(warning, &count)| (format!("warning: {warning}"), count));
-        work.into_iter().chain(made).chain(effort).chain(memory).chain(warnings).collect()
+        work.into_iter().chain(times).chain(made).chain(effort).chain(memory).chain(warnings).collect()
     }
 }

@@ -13,5 +13,5 @@ pub use raster::{DepthBias, Fill, Raster, Topology};
 pub use stages::{
     Grid, Stages, Tally, UserData, compute_stage, group_stage, pixel_stage, tessellator, user_data, vertex_stage,
 };
-pub use targets::{ColorMode, ColorTarget, DepthFormat, DepthTarget, Plane, Targets};
+pub use targets::{ColorMode, ColorTarget, DepthCopy, DepthFormat, DepthTarget, Plane, Targets};
 pub use viewport::{Rectangle, Viewport};

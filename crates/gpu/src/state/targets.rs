@@ -34,6 +34,17 @@ pub enum ColorMode {
     Resolve,
     /// It writes out what the metadata stands for, and changes no colour.
     Decompress,
+    /// It copies from the depth target into target 0.
+    CopyDepth(DepthCopy),
+}
+
+/// What a draw copies from its depth target. Depth is the red of the colour target, and stencil its green.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DepthCopy {
+    /// Whether depth is copied, and whether stencil is.
+    pub planes: [bool; 2],
+    /// The one sample that is copied.
+    pub sample: u32,
 }
 
 /// One colour target.
@@ -111,8 +122,11 @@ pub struct Targets {
 impl Targets {
     /// Reads the registers.
     pub fn read(registers: &Registers) -> Result<Self, Error> {
+        let control = registers[DB_RENDER_CONTROL];
+        let copy = DepthCopy { planes: [2, 3].map(|bit| flag(control, bit)), sample: field(control, 8, 4) };
         let (mode, masks) = match field(registers[CB_COLOR_CONTROL], 4, 3) {
             0 => (ColorMode::Normal, 0),
+            1 if copy.planes.contains(&true) => (ColorMode::CopyDepth(copy), 0xf),
             1 => (ColorMode::Normal, registers[CB_TARGET_MASK] & registers[CB_SHADER_MASK]),
             3 => (ColorMode::Resolve, 0xff),
             2 | 4..=6 => (ColorMode::Decompress, 0xf),

@@ -4,8 +4,8 @@ use setebos_abi::{Ptr, VarArgs};
 use zerocopy::IntoBytes;
 
 use crate::error::{CResult, Checked};
-use crate::math::extended;
 use crate::format::spec::{Length, take, take_number};
+use crate::math::extended;
 use crate::number::{Integer, is_space, parse_real};
 use crate::string::wide;
 
@@ -151,10 +151,14 @@ impl Scanner<'_> {
             (b'u', _) => unsigned(10, length),
             (b'x', _) => unsigned(16, length),
             (b'p', _) => unsigned(16, Length::Long),
-            (b'a' | b'e' | b'f' | b'g', Length::LongDouble) => { let parsed = extended::parse(&text);
-(parsed.value.as_bytes().to_vec(), parsed.length) }
-(b'a' | b'e' | b'f' | b'g', Length::Long) => { let parsed = parse_real::<f64>(&text);
-(parsed.value.as_bytes().to_vec(), parsed.length) }
+            (b'a' | b'e' | b'f' | b'g', Length::LongDouble) => {
+                let parsed = extended::parse(&text);
+                (parsed.value.as_bytes().to_vec(), parsed.length)
+            }
+            (b'a' | b'e' | b'f' | b'g', Length::Long) => {
+                let parsed = parse_real::<f64>(&text);
+                (parsed.value.as_bytes().to_vec(), parsed.length)
+            }
             (b'a' | b'e' | b'f' | b'g', _) => {
                 let parsed = parse_real::<f32>(&text);
                 (parsed.value.as_bytes().to_vec(), parsed.length)

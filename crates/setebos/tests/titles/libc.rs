@@ -13,7 +13,8 @@ fn agree(ours: &str, native: &str) -> bool {
         let fraction = significand.parse::<i128>().ok()? & ((1 << 63) - 1);
         Some((call, &result[..1], power.parse::<i128>().ok()? << 63 | fraction))
     }
-    ours == native || rank(ours).zip(rank(native)).is_some_and(|(a, b)| (a.0, a.1) == (b.0, b.1) && (a.2 - b.2).abs() <= 5)
+    ours == native
+        || rank(ours).zip(rank(native)).is_some_and(|(a, b)| (a.0, a.1) == (b.0, b.1) && (a.2 - b.2).abs() <= 5)
 }
 
 /// Runs a program as a title and natively. Without `-fno-builtin`, the compiler would answer many of the calls.

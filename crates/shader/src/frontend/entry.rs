@@ -33,7 +33,7 @@ pub(super) fn registers<'m>(builder: &'m Builder, stage: &Stage, set: Set<'_, 'm
 fn compute<'m>(builder: &'m Builder, compute: &ComputeStage, stage: &Stage, set: Set<'_, 'm>) -> Val<'m> {
     let waves = compute.thread_count().div_ceil(stage.lanes());
     let wave = if waves == 1 { builder.word(0) } else { builder.input(Input::WaveInGroup) };
-    let [x, y, z] = [0, 1, 2].map(|axis| builder.input(Input::GroupId(axis)));
+    let [x, y, z] = [0, 1, 2].map(|axis| super::launch::group_id(builder, compute, axis));
     // The term for ordered appends counts a group's waves, and compilers take it for the wave's number.
     let group_size = wave.eq(0).select(1u32 << 31, 0) | wave << 6 | waves;
     // The last is the wave's offset in the scratch ring, of which it has a private copy.

@@ -24,6 +24,13 @@ pub(crate) fn member(builder: &Builder, offset: usize) -> Val<'_> {
     builder.op(Op::Fetch, ty, &[address(builder) + offset as u64])
 }
 
+/// The group's id along an axis of a dispatch.
+pub(crate) fn group_id<'m>(builder: &'m Builder, compute: &ComputeStage, axis: u8) -> Val<'m> {
+    let id = builder.input(Input::GroupId(axis));
+    let first = || builder.op(Op::Fetch, Type::B32, &[address(builder) + 4 * (3 + u64::from(axis))]);
+    if compute.limit_in_memory { id + first() } else { id }
+}
+
 /// Where a thread's export to `target` is kept. Threads are numbered across groups.
 pub(crate) fn export_address<'m>(builder: &'m Builder, exports: u64, thread: Val<'m>, target: u8) -> Val<'m> {
     let slot = thread * exports.count_ones() + (exports & ((1 << target) - 1)).count_ones();

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use setebos_rdna2::micro::{Alu, Val, Wave};
 
 use super::{Target, push_constant};
+use crate::frontend::launch;
 use crate::ir::{Builder, Input, Op, Type, Value};
 use crate::layout::PushConstants;
 use crate::passes::{Hazards, Independent};
@@ -82,7 +83,7 @@ fn launched<'m>(builder: &'m Builder, compute: &ComputeStage, fast: bool) -> Val
         } else {
             push_constant(builder, offset_of!(PushConstants, thread_limit) + 4 * axis)
         };
-        inside & (builder.input(Input::GroupId(axis as u8)) * compute.threads[axis] + id).ult(limit)
+        inside & (launch::group_id(builder, compute, axis as u8) * compute.threads[axis] + id).ult(limit)
     })
 }
 

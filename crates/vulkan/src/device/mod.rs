@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod history;
+mod image;
 mod instance;
 mod objects;
 
@@ -17,8 +18,9 @@ use setebos_gpu::Error;
 use self::capabilities::Candidate;
 pub(crate) use self::capabilities::Capabilities;
 use self::history::History;
+pub(crate) use self::image::{Image, Subresources};
 use self::instance::Instance;
-pub(crate) use self::objects::{Buffer, Image, Location, Owned};
+pub(crate) use self::objects::{Buffer, Location, Owned};
 use crate::{Options, Result};
 
 /// Why there is no renderer.

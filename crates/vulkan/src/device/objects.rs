@@ -149,13 +149,13 @@ impl Device {
 }
 
 /// Device memory.
-struct Memory {
-    allocation: Allocation,
-    device: Arc<Device>,
+pub(super) struct Memory {
+    pub allocation: Allocation,
+    pub device: Arc<Device>,
 }
 
 impl Memory {
-    fn new(
+    pub fn new(
         device: &Arc<Device>,
         mut requirements: vk::MemoryRequirements,
         location: Location,
@@ -214,57 +214,5 @@ impl Buffer {
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         self.memory.allocation.mapped_slice_mut().map_or(&mut [], |bytes| &mut bytes[..self.size as usize])
-    }
-}
-
-/// An image with its memory.
-pub(crate) struct Image {
-    pub raw: Owned<vk::Image>,
-    memory: Memory,
-}
-
-impl Image {
-    pub fn new(device: &Arc<Device>, info: &vk::ImageCreateInfo<'_>) -> Result<Self> {
-        let raw = device.new_raw_image(info)?;
-        // SAFETY: the image is new, and is bound once, to memory that meets its requirements.
-        unsafe {
-            let memory = Memory::new(device, device.get_image_memory_requirements(*raw), Location::GpuOnly, false)?;
-            device
-                .bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
-                .doing("bind memory")?;
-            Ok(Self { raw, memory })
-        }
-    }
-
-    /// The description of a 2D image with one level.
-    pub fn flat(
-        format: vk::Format,
-        [width, height]: [u32; 2],
-        usage: vk::ImageUsageFlags,
-    ) -> vk::ImageCreateInfo<'static> {
-        vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .extent(vk::Extent3D { width, height, depth: 1 })
-            .mip_levels(1)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(usage)
-    }
-
-    /// Every level and layer.
-    pub fn whole(aspect_mask: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
-        let (level_count, layer_count) = (vk::REMAINING_MIP_LEVELS, vk::REMAINING_ARRAY_LAYERS);
-        vk::ImageSubresourceRange { aspect_mask, level_count, layer_count, ..Default::default() }
-    }
-
-    /// A view of all of a colour image.
-    pub fn view(&self, kind: vk::ImageViewType, format: vk::Format) -> Result<Owned<vk::ImageView>> {
-        let info = vk::ImageViewCreateInfo::default().image(*self.raw).view_type(kind).format(format);
-        self.memory.device.new_view(&info.subresource_range(Self::whole(vk::ImageAspectFlags::COLOR)))
-    }
-
-    pub fn size(&self) -> u64 {
-        self.memory.allocation.size()
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Indirect {
     pub draws: u32,
     pub stride: u32,
     pub count: Option<Slice>,
+    /// Whether the GPU wrote them, so that they may be absurd.
+    pub is_unchecked: bool,
 }
 
 /// The stride of some draws' arguments, and the size of them all.
@@ -39,6 +41,12 @@ pub(super) fn on_gpu(resources: &mut Resources, draws: &IndirectDraws, indexed: 
 }
 
 impl Indirect {
+    /// Arguments that are the renderer's own work.
+    pub fn own(arguments: Slice, draws: u32, stride: u32, count: Option<Slice>) -> Self {
+        Self { arguments, draws, stride, count, is_unchecked: false }
+    }
+
+    /// The guest's.
     pub fn new(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> Result<Self> {
         Error::check_limit("the number of draws", draws.count.into(), MAX_DRAWS)?;
         let (stride, bytes) = extent(draws, indexed);
@@ -46,12 +54,13 @@ impl Indirect {
             return Err(Error::Malformed("the arguments of indirect draws overlap or are not aligned"));
         }
         // What the CPU holds can be checked for absurd sizes at no cost to the GPU.
-        if !on_gpu(resources, draws, indexed) {
+        let is_unchecked = on_gpu(resources, draws, indexed);
+        if !is_unchecked {
             read(resources, draws, indexed)?;
         }
         let arguments = resources.readable(draws.address, bytes)?;
         let count = draws.count_address.map(|address| resources.readable(address, 4)).transpose()?;
-        Ok(Self { arguments, draws: draws.count, stride, count })
+        Ok(Self { arguments, draws: draws.count, stride, count, is_unchecked })
     }
 }
 

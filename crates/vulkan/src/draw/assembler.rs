@@ -146,7 +146,7 @@ impl Assembler {
             DrawArguments::Direct { count, instances } => {
                 let arguments =
                     resources.recorder.stage([count, instances, 0, registers[GE_INDX_OFFSET], 0].as_bytes())?;
-                (Indirect { arguments, draws: 1, stride: 20, count: None }, true)
+                (Indirect::own(arguments, 1, 20, None), true)
             }
             DrawArguments::Indirect(draws) => {
                 (Indirect::new(resources, &draws, draw.indices.is_some())?, draw.indices.is_some())

@@ -121,28 +121,31 @@ fn stencil(face: &StencilFace, stats: &mut Stats) -> ([vk::StencilOp; 3], u8) {
 impl Drawing {
     /// Records the pipeline and the state that have changed.
     #[inline]
-    pub(super) fn record_state(&mut self, recorder: &mut Recorder, commands: vk::CommandBuffer, geometry: &Geometry) {
-        let now = (self.pipeline, geometry.topology, geometry.restart);
+    pub(super) fn record_state(&mut self, recorder: &mut Recorder, geometry: &Geometry) {
+        let now @ (pipeline, topology, restart) = (self.pipeline, geometry.topology, geometry.restart);
         let before = self.recorded.replace(now);
-        // SAFETY: the buffer is recording, and the pipeline outlives it.
-        unsafe {
-            if before.is_none_or(|it| it.0 != now.0) {
-                recorder.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, now.0);
-            }
-            if before.is_none_or(|it| (it.1, it.2) != (now.1, now.2)) {
-                recorder.device.cmd_set_primitive_topology(commands, now.1);
-                recorder.device.cmd_set_primitive_restart_enable(commands, now.2);
-            }
+        if before.is_none_or(|it| it.0 != pipeline) {
+            // SAFETY: the pipeline outlives the batch.
+            recorder.record(move |device, commands| unsafe {
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline)
+            });
+        }
+        if before.is_none_or(|it| (it.1, it.2) != (topology, restart)) {
+            // SAFETY: the device has the topology, and can restart it if that is asked.
+            recorder.record(move |device, commands| unsafe {
+                device.cmd_set_primitive_topology(commands, topology);
+                device.cmd_set_primitive_restart_enable(commands, restart);
+            });
         }
         let changed = std::mem::replace(&mut self.unrecorded, Dirty::empty());
         if changed.contains(Dirty::VIEWPORTS) {
-            self.record_viewports(recorder, commands);
+            self.record_viewports(recorder);
         }
         if changed.contains(Dirty::RASTER) {
-            self.record_raster(recorder, commands);
+            self.record_raster(recorder);
         }
         if changed.contains(Dirty::DEPTH_STENCIL) {
-            self.record_depth_stencil(recorder, commands);
+            self.record_depth_stencil(recorder);
         }
         if changed.contains(Dirty::BLEND) {
             let swizzle = self
@@ -154,11 +157,12 @@ impl Drawing {
                 .map_or([0, 1, 2, 3], |color| color.swizzle);
             let constants = swizzle.map(|channel| self.state.blending.constant[usize::from(channel)]);
             // SAFETY: the buffer is recording.
-            unsafe { recorder.device.cmd_set_blend_constants(commands, &constants) };
+            recorder.record(move |device, commands| unsafe { device.cmd_set_blend_constants(commands, &constants) });
         }
     }
 
-    fn record_viewports(&self, Recorder { device, stats, .. }: &mut Recorder, commands: vk::CommandBuffer) {
+    fn record_viewports(&self, recorder: &mut Recorder) {
+        let Recorder { device, stats, .. } = recorder;
         let scale = self.targets.attachments.scale;
         let stretch = |[x, y, z]: [f32; 3]| [x * scale.factor(), y * scale.factor(), z];
         let scaled = |it: &Viewport| Viewport { scale: stretch(it.scale), offset: stretch(it.offset), ..*it };
@@ -169,13 +173,14 @@ impl Drawing {
             })
             .unzip();
         // SAFETY: the buffer is recording, and the values are within the device's limits.
-        unsafe {
+        recorder.record(move |device, commands| unsafe {
             device.cmd_set_viewport_with_count(commands, &viewports);
             device.cmd_set_scissor_with_count(commands, &scissors);
-        }
+        });
     }
 
-    fn record_raster(&self, Recorder { device, stats, .. }: &mut Recorder, commands: vk::CommandBuffer) {
+    fn record_raster(&self, recorder: &mut Recorder) {
+        let Recorder { device, stats, .. } = recorder;
         let (raster, can) = (&self.state.raster, &device.capabilities);
         if raster.two_fills {
             stats.warn("back faces were filled as front faces are");
@@ -189,47 +194,45 @@ impl Drawing {
         );
         let factor = self.targets.attachments.scale.factor();
         let width = if can.features.wide_lines == vk::TRUE { (raster.line_width * factor).max(1.0) } else { 1.0 };
+        let front = if raster.clockwise { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE };
+        let has_bias = raster.bias.is_some();
         // SAFETY: the buffer is recording.
-        unsafe {
+        recorder.record(move |device, commands| unsafe {
             device.cmd_set_cull_mode(commands, cull);
-            device.cmd_set_front_face(
-                commands,
-                if raster.clockwise { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE },
-            );
+            device.cmd_set_front_face(commands, front);
             device.cmd_set_line_width(commands, width);
-            device.cmd_set_depth_bias_enable(commands, raster.bias.is_some());
+            device.cmd_set_depth_bias_enable(commands, has_bias);
             device.cmd_set_depth_bias(commands, constant, bias.clamp, bias.slope * factor);
-        }
+        });
     }
 
-    fn record_depth_stencil(&self, Recorder { device, stats, .. }: &mut Recorder, commands: vk::CommandBuffer) {
+    fn record_depth_stencil(&self, recorder: &mut Recorder) {
         let (state, attachments) = (&self.state.depth_stencil, &self.targets.attachments);
         let (has_depth, has_stencil) =
-            (attachments.depth != vk::ImageView::null(), attachments.stencil != vk::ImageView::null());
+            (attachments.depth.exists(), attachments.stencil.exists() && state.stencil.is_some());
         let comparison = |value: u32| vk::CompareOp::from_raw(value as i32);
         let mut bounds = state.bounds.filter(|_| has_depth);
-        if device.capabilities.features.depth_bounds == vk::FALSE && bounds.take().is_some() {
-            stats.warn("the device has no depth bounds test");
+        if recorder.device.capabilities.features.depth_bounds == vk::FALSE && bounds.take().is_some() {
+            recorder.stats.warn("the device has no depth bounds test");
         }
         let [least, most] = bounds.unwrap_or([0.0, 1.0]).map(unit);
+        let (test, write) = (state.depth_test.filter(|_| has_depth), has_depth && state.depth_write);
+        let faces = state.stencil.unwrap_or_default().map(|face| (stencil(&face, &mut recorder.stats), face));
         // SAFETY: the buffer is recording.
-        unsafe {
-            device.cmd_set_depth_test_enable(commands, has_depth && state.depth_test.is_some());
-            device.cmd_set_depth_write_enable(commands, has_depth && state.depth_write);
-            device.cmd_set_depth_compare_op(commands, comparison(state.depth_test.unwrap_or(0)));
+        recorder.record(move |device, commands| unsafe {
+            device.cmd_set_depth_test_enable(commands, test.is_some());
+            device.cmd_set_depth_write_enable(commands, write);
+            device.cmd_set_depth_compare_op(commands, comparison(test.unwrap_or(0)));
             device.cmd_set_depth_bounds_test_enable(commands, bounds.is_some());
             device.cmd_set_depth_bounds(commands, least, most);
-            device.cmd_set_stencil_test_enable(commands, has_stencil && state.stencil.is_some());
-            for (side, face) in [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK]
-                .into_iter()
-                .zip(state.stencil.unwrap_or_default())
-            {
-                let ([fail, pass, depth_fail], reference) = stencil(&face, stats);
+            device.cmd_set_stencil_test_enable(commands, has_stencil);
+            let sides = [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK];
+            for (side, (([fail, pass, depth_fail], reference), face)) in sides.into_iter().zip(faces) {
                 device.cmd_set_stencil_op(commands, side, fail, pass, depth_fail, comparison(face.comparison));
                 device.cmd_set_stencil_compare_mask(commands, side, face.compare_mask.into());
                 device.cmd_set_stencil_write_mask(commands, side, face.write_mask.into());
                 device.cmd_set_stencil_reference(commands, side, reference.into());
             }
-        }
+        });
     }
 }

@@ -12,9 +12,9 @@ use super::arguments::{self, Indirect, MAX_ASSEMBLED, MAX_VERTICES, all_ones, re
 use super::assembler::{Assembler, Grouping};
 use super::topology;
 use crate::Result;
-use crate::device::Device;
+
 use crate::helpers::assembly::Call;
-use crate::recorder::Slice;
+use crate::recorder::{Recorder, Slice};
 use crate::resources::Resources;
 
 /// A list that the host draws has no groups, so each primitive counts as one.
@@ -34,7 +34,7 @@ impl Counts {
 
     /// One draw, whose arguments the GPU has written.
     pub fn written(arguments: Slice) -> Self {
-        Self::Indirect(Indirect { arguments, draws: 1, stride: 16, count: None })
+        Self::Indirect(Indirect::own(arguments, 1, 16, None))
     }
 }
 
@@ -72,7 +72,7 @@ fn rewrite(
                 [*first, *count] = append(resources, *first, *count)?;
             }
             let arguments = resources.recorder.stage(calls.as_bytes())?;
-            Counts::Indirect(Indirect { arguments, draws: calls.len() as u32, stride: 20, count: None })
+            Counts::Indirect(Indirect::own(arguments, calls.len() as u32, 20, None))
         }
     };
     // An empty buffer could not be bound.
@@ -146,7 +146,7 @@ impl Geometry {
         let (list, counts) = if assembler.suits(resources, draw) {
             let made = assembler.assemble(resources, registers, draw, assembly, UNGROUPED)?;
             let (draws, stride) = (made.parameters.max_calls, size_of::<Call>() as u32);
-            (made.list, Counts::Indirect(Indirect { arguments: made.calls, draws, stride, count: Some(made.count) }))
+            (made.list, Counts::Indirect(Indirect::own(made.calls, draws, stride, Some(made.count))))
         } else {
             rewrite(resources, registers, draw, assembly)?
         };
@@ -158,34 +158,48 @@ impl Geometry {
         })
     }
 
-    /// # Safety
-    /// `commands` must be inside a pass, ready to draw, and in the batch that this was made for.
+    /// Indirect draws whose sizes only the GPU knows, and whether they have indices.
     #[inline]
-    pub unsafe fn record(&self, device: &Device, commands: vk::CommandBuffer) {
-        // SAFETY: the caller's promise. `new` checked that the ranges are within their buffers.
-        unsafe {
-            if let Some((slice, kind)) = self.indices {
-                device.cmd_bind_index_buffer(commands, slice.buffer, slice.offset, kind);
-            }
-            match (&self.counts, self.indices.is_some()) {
-                (&Counts::Direct { count, instances, vertex_offset }, false) => {
+    pub fn unchecked(&mut self) -> Option<(&mut Indirect, bool)> {
+        match &mut self.counts {
+            Counts::Indirect(draws) if draws.is_unchecked => Some((draws, self.indices.is_some())),
+            _ => None,
+        }
+    }
+
+    /// # Safety
+    /// A pass must be open and ready to draw, in the batch that this was made for.
+    #[inline]
+    pub unsafe fn record(&self, recorder: &mut Recorder) {
+        if let Some((Slice { buffer, offset, .. }, kind)) = self.indices {
+            // SAFETY: `new` checked that the range is within its buffer.
+            recorder.record(move |device, commands| unsafe {
+                device.cmd_bind_index_buffer(commands, buffer, offset, kind)
+            });
+        }
+        let indexed = self.indices.is_some();
+        match self.counts {
+            // SAFETY: the caller's promise.
+            Counts::Direct { count, instances, vertex_offset } => recorder.record(move |device, commands| unsafe {
+                if indexed {
+                    device.cmd_draw_indexed(commands, count, instances, 0, vertex_offset as i32, 0)
+                } else {
                     device.cmd_draw(commands, count, instances, vertex_offset, 0)
                 }
-                (&Counts::Direct { count, instances, vertex_offset }, true) => {
-                    device.cmd_draw_indexed(commands, count, instances, 0, vertex_offset as i32, 0);
-                }
-                (
-                    &Counts::Indirect(Indirect { arguments: Slice { buffer, offset, .. }, draws, stride, count }),
-                    indexed,
-                ) => match (count, indexed) {
-                    (None, false) => device.cmd_draw_indirect(commands, buffer, offset, draws, stride),
-                    (None, true) => device.cmd_draw_indexed_indirect(commands, buffer, offset, draws, stride),
-                    (Some(it), false) => {
-                        device.cmd_draw_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride)
+            }),
+            Counts::Indirect(Indirect { arguments: Slice { buffer, offset, .. }, draws, stride, count, .. }) => {
+                // SAFETY: the caller's promise. `new` checked that the ranges are within their buffers.
+                recorder.record(move |device, commands| unsafe {
+                    match (count, indexed) {
+                        (None, false) => device.cmd_draw_indirect(commands, buffer, offset, draws, stride),
+                        (None, true) => device.cmd_draw_indexed_indirect(commands, buffer, offset, draws, stride),
+                        (Some(it), false) => device
+                            .cmd_draw_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride),
+                        (Some(it), true) => device.cmd_draw_indexed_indirect_count(
+                            commands, buffer, offset, it.buffer, it.offset, draws, stride,
+                        ),
                     }
-                    (Some(it), true) => device
-                        .cmd_draw_indexed_indirect_count(commands, buffer, offset, it.buffer, it.offset, draws, stride),
-                },
+                })
             }
         }
     }

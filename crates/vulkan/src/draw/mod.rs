@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assembler;
+mod censor;
 mod dynamic;
 mod geometry;
 mod groups;
@@ -22,6 +23,7 @@ use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
 use self::assembler::Assembler;
+use self::censor::Censor;
 pub(crate) use self::dynamic::DYNAMIC_STATES;
 use self::geometry::{Counts, Geometry};
 use self::groups::{GroupDraw, PatchTable, max_factor};
@@ -82,6 +84,7 @@ pub(crate) struct Drawing {
     /// Whether a draw in the open pass has stored to memory, or sampled a target.
     hazards: bool,
     assembler: Assembler,
+    censor: Censor,
     /// Holds the launch of groups whose primitives the GPU has assembled.
     records: Workspace,
     /// Holds the exports of a primitive shader that has run whole.
@@ -106,6 +109,7 @@ impl Drawing {
             barrier: false,
             hazards: false,
             assembler: Assembler::new(resources, options)?,
+            censor: Censor::default(),
             records,
             exports,
             slicing: !options.without.iter().any(|name| name == "slicing"),
@@ -142,6 +146,9 @@ impl Drawing {
         match self.state.targets.mode {
             ColorMode::Normal => {}
             ColorMode::Resolve => return targets::resolve(resources, &self.state),
+            ColorMode::CopyDepth(copy) => {
+                return resources.copy_depth(&self.state.targets, copy, self.state.viewports[0].scissor);
+            }
             // Binding a target carries out its fast clears, and our images hold nothing else compressed.
             ColorMode::Decompress => return self.targets.refresh(resources, &self.state).map(drop),
         }
@@ -168,7 +175,7 @@ impl Drawing {
         }
 
         resources.begin(registers.address(registers::TA_BC_BASE_ADDR, registers::TA_BC_BASE_ADDR_HI));
-        let (vertex, pixel, (geometry, launch), planes) = loop {
+        let (vertex, pixel, (mut geometry, launch), planes, feedback) = loop {
             if self.targets.refresh(resources, &self.state)? {
                 self.unread |= Dirty::PROGRAMS;
                 self.unrecorded = Dirty::all();
@@ -181,24 +188,30 @@ impl Drawing {
                 0 => 0,
                 _ => resources.recorder.stage(registers.slice(registers::PA_CL_UCP).as_bytes())?.address.0,
             };
+            let feedback = resources.allow_feedback(self.targets.all());
             if resources.settled()? {
-                break (vertex, pixel, geometry, planes);
+                break (vertex, pixel, geometry, planes, feedback);
             }
         };
         self.choose_pipeline(resources, programs, vertex, pixel)?;
         self.targets.claim(resources, &self.state)?;
 
-        let hazards = resources.has_hazards(|image| self.targets.holds(image));
-        if self.barrier && (hazards || self.hazards) {
-            resources.recorder.end_pass();
+        let stores = resources.has_stores();
+        let is_parted = self.barrier && (feedback || stores || self.hazards);
+        let mut goes_on = !is_parted && resources.recorder.is_drawing_to(&self.targets.attachments);
+        if let Some((draws, indexed)) = geometry.unchecked() {
+            goes_on = self.censor.check(resources, draws, indexed, goes_on)?;
         }
         let (globals, recorder) = (resources.globals().0, &mut resources.recorder);
-        let (commands, new_pass) = recorder.pass(&self.targets.attachments);
-        if new_pass {
+        if !goes_on {
+            recorder.pass(&self.targets.attachments);
             (self.unrecorded, self.recorded, self.barrier, self.hazards) = (Dirty::all(), None, false, false);
         }
-        self.hazards |= hazards;
-        self.record_state(recorder, commands, &geometry);
+        if stores {
+            recorder.note_stores();
+        }
+        self.hazards |= feedback || stores;
+        self.record_state(recorder, &geometry);
         recorder.count_samples(counts_samples);
         let pixel_table = pixel.map_or(0, |pixel| pixel.table);
         let constants = PushConstants {
@@ -212,7 +225,7 @@ impl Drawing {
         };
         recorder.push_draw(constants, [vertex.buffers, pixel.map(|pixel| pixel.buffers).unwrap_or_default()]);
         // SAFETY: a pass is open, with a pipeline that matches it and all that pipeline's state.
-        unsafe { geometry.record(&recorder.device, commands) };
+        unsafe { geometry.record(recorder) };
         resources.end().map(|()| true)
     }
 
@@ -266,9 +279,6 @@ impl Drawing {
             } else {
                 state.targets = targets;
                 self.targets.forget();
-            }
-            if registers[registers::DB_RENDER_CONTROL] & 0b1100 != 0 {
-                resources.warn("a copy from depth to colour was not made");
             }
         }
         if changed.contains(Dirty::BLEND) {

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::compiler::{ColorState, Coverage, Fixed, Front, Graphics, Output, Pipeline, PromisedPipeline};
 use crate::helpers::fixup::Fixup;
 use crate::programs::{Programs, VariantId};
-use crate::recorder::Recorder;
+use crate::recorder::{Recorder, Target};
 
 /// Names some fixed state.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ pub(super) fn fixed(recorder: &mut Recorder, state: &State, targets: &BoundTarge
     });
     let colors: [ColorState; 8] = std::array::from_fn(|_| colors.next().unwrap_or_default());
     let format_if =
-        |view: vk::ImageView| targets.depth.as_ref().filter(|it| it.view == view).map_or(0, |it| it.format.as_raw());
+        |view: Target| targets.depth.as_ref().filter(|it| it.view == view).map_or(0, |it| it.format.as_raw());
     let guest_samples = state.targets.samples.max(1);
     let covers = |sample: &u32| raster.sample_mask >> (sample % guest_samples) & 1 != 0;
     let lines = raster.topology.fill().min(raster.polygon_fill) == Fill::Lines;

@@ -9,7 +9,7 @@ use setebos_shader::{ColorTarget, NumberType};
 use super::State;
 use crate::recorder::Attachments;
 use crate::resources::Resources;
-use crate::resources::images::{Attachment, HostFormat, ImageId};
+use crate::resources::images::{Attachment, HostFormat};
 use crate::{Result, Scale};
 
 /// With no attachments, the sides of a pass are rounded up to this, so that it outlasts small changes of scissor.
@@ -69,12 +69,8 @@ impl BoundTargets {
         }
     }
 
-    fn all(&self) -> impl Iterator<Item = &Attachment> {
+    pub fn all(&self) -> impl Iterator<Item = &Attachment> {
         self.colors.iter().flatten().map(|color| &color.attachment).chain(&self.depth)
-    }
-
-    pub fn holds(&self, image: ImageId) -> bool {
-        self.all().any(|attachment| attachment.image == image)
     }
 
     /// Finds the images and brings them up to date. Returns whether they differ from before.

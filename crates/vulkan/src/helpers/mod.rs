@@ -2,6 +2,8 @@
 
 pub(crate) mod assembly;
 mod builder;
+pub(crate) mod censor;
+pub(crate) mod depth_copy;
 pub(crate) mod fixup;
 pub(crate) mod grid;
 pub(crate) mod launch;
@@ -39,6 +41,8 @@ pub(crate) enum Kernel {
     Assembly(assembly::Step),
     Launch(Role),
     Grid,
+    Censor,
+    DepthCopy(depth_copy::Variant),
 }
 
 #[derive(Default)]
@@ -79,6 +83,8 @@ impl Helpers {
                     Kernel::Assembly(step) => assembly::shader(step),
                     Kernel::Launch(role) => launch::shader(role),
                     Kernel::Grid => grid::shader(),
+                    Kernel::Censor => censor::shader(),
+                    Kernel::DepthCopy(variant) => depth_copy::shader(variant),
                 };
                 entry.insert(recorder.compiler.helper_pipeline(&mut recorder.stats.effort, words)?)
             }

@@ -11,7 +11,7 @@ use zerocopy::{Immutable, IntoBytes};
 use super::builder::{Port, Scalar, Shader, Type, Value};
 use super::{GROUP, Helpers};
 use crate::Result;
-use crate::recorder::{Attachments, Recorder, color_slots};
+use crate::recorder::{Attachments, Recorder, Target, color_slots};
 
 /// What packed rows hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,7 +135,7 @@ impl Helpers {
         &mut self,
         recorder: &mut Recorder,
         writer: DepthWriter,
-        view: vk::ImageView,
+        view: Target,
         parameters: &Parameters,
     ) -> Result<()> {
         let stencil = matches!(writer.content, Content::Bits(_));
@@ -193,16 +193,17 @@ impl Helpers {
         let mut attachments = Attachments { area, layers: 1, ..Attachments::default() };
         *if stencil { &mut attachments.stencil } else { &mut attachments.depth } = view;
         let table = recorder.stage(parameters.as_bytes())?.address.0;
-        let (commands, _) = recorder.pass(&attachments);
+        let pipeline = **pipeline;
+        recorder.pass(&attachments);
         recorder.push(&PushConstants { table, ..PushConstants::default() });
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
         // SAFETY: a pass is open whose attachments match the pipeline, and all its dynamic state is set here.
-        unsafe {
-            recorder.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, **pipeline);
-            recorder.device.cmd_set_viewport_with_count(commands, &[viewport]);
-            recorder.device.cmd_set_scissor_with_count(commands, &[area]);
-            recorder.device.cmd_draw(commands, 3, 1, 0, 0);
-        }
+        recorder.record(move |device, commands| unsafe {
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
+            device.cmd_set_viewport_with_count(commands, &[viewport]);
+            device.cmd_set_scissor_with_count(commands, &[area]);
+            device.cmd_draw(commands, 3, 1, 0, 0);
+        });
         recorder.end_pass();
         Ok(())
     }

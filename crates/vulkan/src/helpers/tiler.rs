@@ -27,6 +27,24 @@ pub(crate) enum Conversion {
     Triples,
     /// The host has red, green, blue and alpha, of which the guest has some, in another order.
     Shuffle(Shuffle),
+    /// The guest has two components in a dword, and the host a dword for each.
+    Split(Split),
+}
+
+/// How a dword is divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Split {
+    /// The width of the first component.
+    pub low_bits: u32,
+    /// Whether the host has them as floats.
+    pub normalized: bool,
+}
+
+impl Split {
+    /// For each component, its lowest bit and its greatest value.
+    pub fn fields(self) -> [[u32; 2]; 2] {
+        [[0, (1 << self.low_bits) - 1], [self.low_bits, u32::MAX >> self.low_bits]]
+    }
 }
 
 /// Where the components of an element go among four.
@@ -53,6 +71,7 @@ impl Conversion {
         match self {
             Self::None => element_bytes,
             Self::Triples => 16,
+            Self::Split(_) => 8,
             Self::Shuffle(shuffle) => 4 * shuffle.bytes,
             _ => 4,
         }
@@ -157,14 +176,26 @@ fn convert<'a>(s: &'a Shader, conversion: Conversion, to_guest: bool, bits: Valu
         }
         (Conversion::Rotate, true) => bits << s.uint(2) | bits >> s.uint(30),
         (Conversion::Depth16 | Conversion::Depth24, false) => {
-            ((bits.to(Scalar::Uint(32)) & s.uint(most)).to(Scalar::Float) / s.float(most as f32))
-                .bits_as(Scalar::Uint(32))
+            normalize(s, bits.to(Scalar::Uint(32)) & s.uint(most), most)
         }
-        (Conversion::Depth16 | Conversion::Depth24, true) => {
-            let depth = s.math(GlslStd450Op::NClamp, &[bits.bits_as(Scalar::Float), s.float(0.0), s.float(1.0)]);
-            s.math(GlslStd450Op::RoundEven, &[depth * s.float(most as f32)])
-                .to(Scalar::Uint(32))
-                .to(Scalar::Uint(width))
-        }
+        (Conversion::Depth16 | Conversion::Depth24, true) => quantize(s, bits, most).to(Scalar::Uint(width)),
+        (Conversion::Split(split), false) => s.vector(&split.fields().map(|[low, most]| {
+            let value = bits >> s.uint(low) & s.uint(most);
+            if split.normalized { normalize(s, value, most) } else { value }
+        })),
+        (Conversion::Split(split), true) => (0..).zip(split.fields()).fold(s.uint(0), |word, (index, [low, most])| {
+            let value = bits.component(index);
+            word | if split.normalized { quantize(s, value, most) } else { value.min(s.uint(most)) } << s.uint(low)
+        }),
     }
+}
+
+/// The bits of the float that is `steps` over `most`.
+fn normalize<'a>(s: &'a Shader, steps: Value<'a>, most: u32) -> Value<'a> {
+    (steps.to(Scalar::Float) / s.float(most as f32)).bits_as(Scalar::Uint(32))
+}
+
+fn quantize<'a>(s: &'a Shader, bits: Value<'a>, most: u32) -> Value<'a> {
+    let unit = s.math(GlslStd450Op::NClamp, &[bits.bits_as(Scalar::Float), s.float(0.0), s.float(1.0)]);
+    s.math(GlslStd450Op::RoundEven, &[unit * s.float(most as f32)]).to(Scalar::Uint(32))
 }

@@ -42,8 +42,8 @@ impl Canvas {
         let view = image.view(vk::ImageViewType::TYPE_2D, FORMAT)?;
         let bytes = u64::from(size[0]) * u64::from(size[1]) * 4;
         let pixels = read_back.then(|| Buffer::new(&recorder.device, bytes, Location::GpuToCpu)).transpose()?;
-        let slot = recorder.heap.add_view(*view, true)?;
-        recorder.adopt(&image, vk::ImageAspectFlags::COLOR);
+        let slot = recorder.heap.add_view(*view, &image, true)?;
+        recorder.adopt(&image);
         Ok(Self { slot, _view: view, image, pixels, size })
     }
 }

@@ -1,25 +1,10 @@
 //! Transfers and dispatches. Each is ordered after everything before it.
 
-use ash::vk;
+use ash::vk::{self, ImageLayout as Layout};
 use setebos_shader::layout::{PUSHED_BUFFERS, PushConstants, PushedBuffers};
 
 use super::{Recorder, Slice};
 use crate::device::{Device, Image};
-
-/// Orders everything before it, in this buffer and earlier ones, before everything after it.
-///
-/// # Safety
-/// `commands` must be recording, outside a render pass.
-pub(crate) unsafe fn full_barrier(device: &Device, commands: vk::CommandBuffer) {
-    use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
-    let barrier = vk::MemoryBarrier2::default()
-        .src_stage_mask(Stage::ALL_COMMANDS)
-        .src_access_mask(Access::MEMORY_WRITE)
-        .dst_stage_mask(Stage::ALL_COMMANDS | Stage::HOST)
-        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
-    // SAFETY: the caller's promise.
-    unsafe { device.cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().memory_barriers(&[barrier])) }
-}
 
 type Layers<'a> = (&'a Image, vk::ImageSubresourceLayers, [u32; 2]);
 
@@ -34,88 +19,59 @@ pub(crate) enum Groups {
     Written(Slice),
 }
 
+/// The step that copies between two ranges, within buffers that outlive the batch.
+pub(super) fn copying(to: Slice, from: Slice, size: u64) -> impl FnOnce(&Device, vk::CommandBuffer) + Send {
+    let (to, from, region) =
+        (to.buffer, from.buffer, vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size });
+    // SAFETY: the buffers outlive the batch, and callers keep within them.
+    move |device, commands| unsafe { device.cmd_copy_buffer(commands, from, to, &[region]) }
+}
+
 impl Recorder {
-    /// The command buffer, outside any pass and after a barrier.
-    pub fn commands(&mut self) -> vk::CommandBuffer {
-        self.end_pass();
-        (self.used, self.only_dispatches) = (true, false);
-        self.stats.barriers += 1;
-        // SAFETY: the current batch is always recording, and the pass has ended.
-        unsafe { full_barrier(&self.device, self.batch.main) };
-        self.batch.main
-    }
-
-    pub(super) fn record_copy(&self, commands: vk::CommandBuffer, to: Slice, from: Slice, size: u64) {
-        let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size };
-        // SAFETY: the buffers outlive the batch, and callers keep within them.
-        unsafe { self.device.cmd_copy_buffer(commands, from.buffer, to.buffer, &[region]) }
-    }
-
     /// Copies between ranges that do not overlap.
     pub fn copy(&mut self, to: Slice, from: Slice, size: u64) {
-        let commands = self.commands();
-        self.record_copy(commands, to, from, size);
+        self.barrier();
+        self.record(copying(to, from, size));
     }
 
     /// Copies before everything else in this batch. No other such copy may write the same bytes.
     pub fn copy_early(&mut self, to: Slice, from: Slice, size: u64) {
-        self.used = true;
-        self.record_copy(self.batch.prologue, to, from, size);
+        self.record_early(copying(to, from, size));
     }
 
     /// Fills whole, aligned dwords.
     pub fn fill(&mut self, to: Slice, value: u32, size: u64) {
-        let commands = self.commands();
+        self.barrier();
         // SAFETY: the buffer outlives the batch, and callers keep within it.
-        unsafe { self.device.cmd_fill_buffer(commands, to.buffer, to.offset, size, value) }
-    }
-
-    /// Gives a new image the general layout, before everything else in this batch.
-    pub fn adopt(&mut self, image: &Image, aspects: vk::ImageAspectFlags) {
-        self.used = true;
-        let barrier = vk::ImageMemoryBarrier2::default()
-            .image(*image.raw)
-            .subresource_range(Image::whole(aspects))
-            .new_layout(vk::ImageLayout::GENERAL)
-            .src_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
-            .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
-            .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE);
-        let barriers = [barrier];
-        let dependency = vk::DependencyInfo::default().image_memory_barriers(&barriers);
-        // SAFETY: the prologue is recording, and the image has not been used.
-        unsafe { self.device.cmd_pipeline_barrier2(self.batch.prologue, &dependency) }
+        self.record(move |device, commands| unsafe {
+            device.cmd_fill_buffer(commands, to.buffer, to.offset, size, value)
+        });
     }
 
     /// Sets all of a colour image.
     pub fn clear_image(&mut self, image: &Image, value: vk::ClearColorValue) {
-        let (commands, whole) = (self.commands(), Image::whole(vk::ImageAspectFlags::COLOR));
+        let (all, layout) = (image.all(), image.all().layout_for(Layout::TRANSFER_DST_OPTIMAL));
+        self.barrier_before([(all, layout)], false);
         // SAFETY: the image outlives the batch.
-        unsafe { self.device.cmd_clear_color_image(commands, *image.raw, vk::ImageLayout::GENERAL, &value, &[whole]) }
+        self.record(move |device, commands| unsafe {
+            device.cmd_clear_color_image(commands, all.image, layout, &value, &[all.range()])
+        });
     }
 
     /// Copies between a part of an image and `buffer`. The region's own offset is ignored.
     pub fn copy_image(&mut self, image: &Image, buffer: Slice, region: vk::BufferImageCopy, into_image: bool) {
-        let (commands, regions) = (self.commands(), [region.buffer_offset(buffer.offset)]);
+        let (part, regions) = (image.layers(region.image_subresource), [region.buffer_offset(buffer.offset)]);
+        let layout =
+            part.layout_for(if into_image { Layout::TRANSFER_DST_OPTIMAL } else { Layout::TRANSFER_SRC_OPTIMAL });
+        self.barrier_before([(part, layout)], false);
         // SAFETY: both outlive the batch, and callers keep within them.
-        unsafe {
+        self.record(move |device, commands| unsafe {
             if into_image {
-                self.device.cmd_copy_buffer_to_image(
-                    commands,
-                    buffer.buffer,
-                    *image.raw,
-                    vk::ImageLayout::GENERAL,
-                    &regions,
-                );
+                device.cmd_copy_buffer_to_image(commands, buffer.buffer, part.image, layout, &regions);
             } else {
-                self.device.cmd_copy_image_to_buffer(
-                    commands,
-                    *image.raw,
-                    vk::ImageLayout::GENERAL,
-                    buffer.buffer,
-                    &regions,
-                );
+                device.cmd_copy_image_to_buffer(commands, part.image, layout, buffer.buffer, &regions);
             }
-        }
+        });
     }
 
     /// Stretches some layers of one image over those of another, by the nearest texel. Each comes with its size.
@@ -123,20 +79,36 @@ impl Recorder {
         let corners = |[x, y]: [u32; 2]| [vk::Offset3D::default(), vk::Offset3D { x: x as i32, y: y as i32, z: 1 }];
         let region = vk::ImageBlit::default().src_subresource(from.1).src_offsets(corners(from.2));
         let region = region.dst_subresource(to.1).dst_offsets(corners(to.2));
-        let (commands, layout) = (self.commands(), vk::ImageLayout::GENERAL);
+        let [to, from] = [(to, Layout::TRANSFER_DST_OPTIMAL), (from, Layout::TRANSFER_SRC_OPTIMAL)]
+            .map(|((image, layers, _), best)| (image.layers(layers), image.all().layout_for(best)));
+        self.barrier_before([to, from], false);
         // SAFETY: both outlive the batch, and have one format, which can be blitted.
-        unsafe {
-            self.device.cmd_blit_image(commands, *from.0.raw, layout, *to.0.raw, layout, &[region], vk::Filter::NEAREST)
+        self.record(move |device, commands| unsafe {
+            device.cmd_blit_image(commands, from.0.image, from.1, to.0.image, to.1, &[region], vk::Filter::NEAREST)
+        });
+    }
+
+    /// The step that sets push constants from `offset` on.
+    ///
+    /// # Safety
+    /// The value must have no padding, and lie within the layout's range.
+    #[inline]
+    unsafe fn pushing<T: Send>(
+        &self,
+        offset: usize,
+        value: T,
+    ) -> impl FnOnce(&Device, vk::CommandBuffer) + Send + use<T> {
+        let layout = **self.heap.layout;
+        // SAFETY: the caller's promise.
+        move |device, commands| unsafe {
+            let bytes = std::slice::from_raw_parts(std::ptr::from_ref(&value).cast(), size_of::<T>());
+            device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, offset as u32, bytes);
         }
     }
 
-    #[inline]
     pub fn push(&mut self, constants: &PushConstants) {
         // SAFETY: the structure is plain numbers with no padding, and starts the layout's range.
-        unsafe {
-            let bytes = std::slice::from_raw_parts(std::ptr::from_ref(constants).cast(), size_of::<PushConstants>());
-            self.device.cmd_push_constants(self.batch.main, **self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
-        }
+        self.record(unsafe { self.pushing(0, *constants) });
     }
 
     /// Sets all the push constants of a draw, in one command.
@@ -144,38 +116,25 @@ impl Recorder {
     pub fn push_draw(&mut self, constants: PushConstants, buffers: [[[u32; 3]; PUSHED_BUFFERS / 2]; 2]) {
         #[repr(C)]
         struct All<T>(PushConstants, T);
-        let all = All(constants, buffers);
         // SAFETY: both parts are plain numbers with no padding between them, and together fill the layout's range.
-        unsafe {
-            let bytes = std::slice::from_raw_parts(std::ptr::from_ref(&all).cast(), size_of_val(&all));
-            self.device.cmd_push_constants(self.batch.main, **self.heap.layout, vk::ShaderStageFlags::ALL, 0, bytes);
-        }
+        self.record(unsafe { self.pushing(0, All(constants, buffers)) });
     }
 
     /// Sets the buffers of a guest's dispatch.
-    pub fn push_buffers(&mut self, buffers: &PushedBuffers) {
-        let (bytes, offset) = (zerocopy::IntoBytes::as_bytes(buffers), size_of::<PushConstants>() as u32);
-        // SAFETY: these are the last bytes of the layout's range.
-        unsafe {
-            self.device.cmd_push_constants(
-                self.batch.main,
-                **self.heap.layout,
-                vk::ShaderStageFlags::ALL,
-                offset,
-                bytes,
-            )
-        }
+    pub fn push_buffers(&mut self, buffers: PushedBuffers) {
+        // SAFETY: these dwords are the last of the layout's range.
+        self.record(unsafe { self.pushing(size_of::<PushConstants>(), buffers) });
     }
 
     /// Dispatches, after everything before it.
     pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
-        self.commands();
+        self.barrier();
         self.record_dispatch(pipeline, constants, size);
     }
 
     /// Whether nothing has been recorded since the last barrier but by [`Self::dispatch_alongside`].
     pub fn has_only_dispatches(&self) -> bool {
-        self.only_dispatches
+        self.order.only_dispatches
     }
 
     /// Dispatches with no barrier before it, if it is `independent` of those since the last one.
@@ -186,25 +145,24 @@ impl Recorder {
         constants: &PushConstants,
         size: Groups,
     ) {
-        if !(independent && self.only_dispatches) {
-            self.commands();
+        if !(independent && self.order.only_dispatches) {
+            self.barrier();
         }
         self.record_dispatch(pipeline, constants, size);
-        self.only_dispatches = true;
+        self.order.only_dispatches = true;
     }
 
     fn record_dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
         self.push(constants);
-        let commands = self.batch.main;
         // SAFETY: no pass is open, the pipeline and the buffer outlive the batch, and callers keep within the limits.
-        unsafe {
-            self.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+        self.record(move |device, commands| unsafe {
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
             match size {
                 Groups::Counted { first: [x, y, z], count } => {
-                    self.device.cmd_dispatch_base(commands, x, y, z, count[0], count[1], count[2])
+                    device.cmd_dispatch_base(commands, x, y, z, count[0], count[1], count[2])
                 }
-                Groups::Written(size) => self.device.cmd_dispatch_indirect(commands, size.buffer, size.offset),
+                Groups::Written(size) => device.cmd_dispatch_indirect(commands, size.buffer, size.offset),
             }
-        }
+        });
     }
 }

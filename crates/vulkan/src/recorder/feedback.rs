@@ -39,11 +39,13 @@ impl SharedWords {
 pub(crate) enum Refusal {
     Draw,
     Dispatch,
+    Absurd,
 }
 
-const WARNINGS: [&str; 2] = [
+const WARNINGS: [&str; 3] = [
     "a draw whose arguments the GPU wrote outgrew its room, and was cut short",
     "a dispatch whose size the GPU wrote passed a limit, and was left out",
+    "a draw whose size the GPU wrote passed a limit, and was left out",
 ];
 
 /// Counts each kind of [`Refusal`].

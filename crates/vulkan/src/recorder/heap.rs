@@ -8,7 +8,7 @@ use setebos_gpu::Error;
 use setebos_shader::layout::{PushConstants, PushedBuffers, SAMPLED_IMAGES, SAMPLERS, STORAGE_IMAGES};
 
 use crate::Result;
-use crate::device::{Context, Device, Owned};
+use crate::device::{Context, Device, Image, Owned};
 
 /// Each array's binding, type and length.
 const ARRAYS: [(u32, vk::DescriptorType, u32); 3] = [
@@ -73,8 +73,8 @@ impl Heap {
         Ok(Self { layout, set, vacancies: Default::default(), device, _pool: pool, _set_layout: set_layout })
     }
 
-    pub fn add_view(&mut self, view: vk::ImageView, storage: bool) -> Result<Slot> {
-        let info = vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
+    pub fn add_view(&mut self, view: vk::ImageView, image: &Image, storage: bool) -> Result<Slot> {
+        let info = vk::DescriptorImageInfo::default().image_view(view).image_layout(image.resting);
         self.add(usize::from(storage), info)
     }
 

@@ -1,15 +1,17 @@
 //! Records commands into batches, submits them, and keeps what they use alive until they finish.
 //!
-//! Every image is in the general layout, and a full barrier parts any two pieces of work outside a render pass, but for
-//! dispatches that cannot affect each other. Each batch has a *prologue* that runs before it, so that most uploads need
-//! not interrupt a pass.
+//! Commands are written down as a script, which the scribe gives to the driver. Each batch has a *prologue* that runs
+//! before it, so that most uploads need not interrupt a pass.
 
+mod barriers;
 mod commands;
 mod completion;
 mod feedback;
 mod heap;
 mod pass;
 mod queries;
+mod scribe;
+mod script;
 mod stream;
 mod timing;
 mod workspace;
@@ -17,31 +19,40 @@ mod workspace;
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use ash::vk;
+use parking_lot::Mutex;
 use setebos_gpu::{Error, Task};
 use setebos_shader::DeviceAddress;
 
-pub(crate) use self::commands::{Groups, full_barrier};
+use self::barriers::Order;
+pub(crate) use self::barriers::full_barrier;
+pub(crate) use self::commands::Groups;
 use self::completion::{Completion, Timeline};
 use self::feedback::Refusals;
 pub(crate) use self::feedback::{Refusal, SharedWords};
 pub(crate) use self::heap::{Heap, Slot};
-pub(crate) use self::pass::{Attachments, color_slots};
+pub(crate) use self::pass::{Attachments, Target, color_slots};
 use self::queries::Queries;
+use self::scribe::{Buffers, Job, Scribe};
+use self::script::Script;
 use self::stream::Stream;
 use self::timing::Stopwatch;
 pub(crate) use self::workspace::Workspace;
-use crate::Result;
 use crate::compiler::Compiler;
-use crate::device::{Buffer, Context, Device, Location, Owned};
+use crate::device::{Buffer, Device, Location, Owned};
 use crate::stats::Stats;
+use crate::{Options, Result};
 
 /// How many batches, or bytes of their data, may be unfinished before recording waits for the GPU.
 const MAX_IN_FLIGHT: (usize, u64) = (24, 256 << 20);
 /// A batch is submitted once it has this many draws and dispatches, or this much data, so that the GPU can start. Each
 /// later one of a frame takes four times as many draws, three times over.
 const BATCH_LIMITS: (u32, u64) = (2048, 64 << 20);
+
+/// A script goes to the scribe once it is this long, which is some 300 draws.
+const SCRIPT_BYTES: usize = 64 << 10;
 
 /// The number of a batch, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,9 +78,8 @@ impl Slice {
 }
 
 struct Batch {
-    pool: Owned<vk::CommandPool>,
-    prologue: vk::CommandBuffer,
-    main: vk::CommandBuffer,
+    _pool: Owned<vk::CommandPool>,
+    buffers: Buffers,
     serial: Serial,
     chunks: Vec<Buffer>,
     garbage: Vec<Box<dyn Any + Send>>,
@@ -94,50 +104,37 @@ pub(crate) struct Recorder {
     tasks: Vec<Task>,
     stream: Stream,
     scratch: Workspace,
-    /// Whether nothing but the guest's dispatches has been recorded since the last barrier.
-    only_dispatches: bool,
+    order: Order,
     /// The open render pass.
     pass: Option<Attachments>,
     queries: Queries,
     timeline: Arc<Timeline>,
-    completion: Completion,
+    script: Script,
+    /// Whether the scribe has had some of the batch.
+    is_long: bool,
+    scribe: Scribe,
+    completion_time: Arc<Mutex<Duration>>,
 }
 
 impl Batch {
     fn new(device: &Arc<Device>) -> Result<Self> {
         let (pool, [prologue, main]) = device.new_command_buffers()?;
         let stopwatch = Stopwatch::new(device)?;
-        Ok(Self { pool, prologue, main, stopwatch, serial: Serial(0), chunks: Vec::new(), garbage: Vec::new() })
-    }
-
-    fn begin(mut self, device: &Device, heap: &Heap, serial: Serial) -> Result<Self> {
-        self.serial = serial;
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the batch is new or finished.
-        unsafe {
-            device.reset_command_pool(*self.pool, vk::CommandPoolResetFlags::empty()).doing("reset commands")?;
-            for commands in [self.prologue, self.main] {
-                device.begin_command_buffer(commands, &info).doing("begin commands")?;
-            }
-            full_barrier(device, self.prologue);
-            self.stopwatch.mark(device, self.prologue, false);
-            for point in [vk::PipelineBindPoint::GRAPHICS, vk::PipelineBindPoint::COMPUTE] {
-                device.cmd_bind_descriptor_sets(self.main, point, **heap.layout, 0, &[heap.set], &[]);
-            }
-        }
-        Ok(self)
+        let buffers = Buffers { pool: *pool, prologue, main };
+        Ok(Self { _pool: pool, buffers, stopwatch, serial: Serial(1), chunks: Vec::new(), garbage: Vec::new() })
     }
 }
 
 impl Recorder {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, options: &Options) -> Result<Self> {
         let (heap, timeline) = (Heap::new(device)?, Timeline::new(device)?);
-        Ok(Self {
+        let completion = Completion::start(Arc::clone(&timeline))?;
+        let mut recorder = Self {
             device: Arc::clone(device),
             stats: Stats::default(),
             compiler: Compiler::new(device, &heap.layout),
             capacity: BATCH_LIMITS.0,
-            batch: Batch::new(device)?.begin(device, &heap, Serial(1))?,
+            batch: Batch::new(device)?,
             heap,
             in_flight: VecDeque::new(),
             spare: Vec::new(),
@@ -146,18 +143,57 @@ impl Recorder {
             tasks: Vec::new(),
             stream: Stream::default(),
             scratch: Workspace::default(),
-            only_dispatches: false,
+            order: Order::default(),
             refusals: Refusals::new(device)?,
             pass: None,
             queries: Queries::new(device)?,
-            completion: Completion::start(Arc::clone(&timeline))?,
+            script: Script::default(),
+            is_long: false,
+            completion_time: Arc::clone(&completion.busy),
+            scribe: Scribe::start(device, &timeline, completion, options.allows("recorder_thread"))?,
             timeline,
-        })
+        };
+        recorder.begin_batch();
+        Ok(recorder)
     }
 
-    /// How long the tasks of finished batches have taken.
-    pub fn completion_time(&self) -> std::time::Duration {
-        *self.completion.busy.lock()
+    fn begin_batch(&mut self) {
+        self.scribe.queue(Job::Begin(self.batch.buffers));
+        let (start, layout, set) = (self.batch.stopwatch.marking(false), **self.heap.layout, self.heap.set);
+        self.record_early(move |device, commands| {
+            // SAFETY: no pass is open in the prologue.
+            unsafe { full_barrier(device, commands) };
+            start(device, commands);
+        });
+        for point in [vk::PipelineBindPoint::GRAPHICS, vk::PipelineBindPoint::COMPUTE] {
+            // SAFETY: the set has the layout's one kind, and outlives the batch.
+            self.record(move |device, commands| unsafe {
+                device.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[])
+            });
+        }
+        (self.used, self.work) = (false, 0);
+    }
+
+    /// Adds a step to the batch. It runs later, perhaps on another thread, with the command buffer recording.
+    #[inline]
+    pub fn record(&mut self, step: impl FnOnce(&Device, vk::CommandBuffer) + Send + 'static) {
+        self.script.add(step);
+    }
+
+    /// The same, for the prologue.
+    fn record_early(&mut self, step: impl FnOnce(&Device, vk::CommandBuffer) + Send + 'static) {
+        let prologue = self.batch.buffers.prologue;
+        self.used = true;
+        self.record(move |device, _| step(device, prologue));
+    }
+
+    fn queue_script(&mut self) {
+        self.scribe.queue(Job::Record(std::mem::replace(&mut self.script, self.scribe.blank_script())));
+    }
+
+    /// How long the recorder's thread and the completion thread have worked, in nanoseconds.
+    pub fn busy_ns(&self) -> [u64; 2] {
+        [self.scribe.busy_ns(), self.completion_time.lock().as_nanos() as u64]
     }
 
     /// The batch that is being recorded.
@@ -177,6 +213,15 @@ impl Recorder {
         let (slice, room) = self.allocate(bytes.len() as u64, 0)?;
         room.copy_from_slice(bytes);
         Ok(slice)
+    }
+
+    /// Zeros for this batch, which [`Self::amend`] can change until it is submitted.
+    pub fn stage_open(&mut self, size: u64) -> Result<Slice> {
+        self.stream.allocate_open(&self.device, size)
+    }
+
+    pub fn amend(&mut self, open: Slice, bytes: &[u8]) {
+        self.stream.amend(open, bytes);
     }
 
     /// Device memory that holds its contents until the next call.
@@ -209,6 +254,11 @@ impl Recorder {
     #[inline]
     pub fn count_work(&mut self) -> bool {
         self.work += 1;
+        if self.script.bytes() >= SCRIPT_BYTES {
+            self.queue_script();
+            self.is_long = true;
+            self.scribe.hand_over(false);
+        }
         let is_full = self.work >= self.capacity;
         if is_full {
             self.capacity = (4 * self.capacity).min(64 * BATCH_LIMITS.0);
@@ -231,37 +281,26 @@ impl Recorder {
             self.submit().map_err(|error| self.device.history.explain(error))?;
         }
         if !self.tasks.is_empty() {
-            self.completion.after(Serial(self.serial().0 - 1), std::mem::take(&mut self.tasks));
+            self.scribe.queue(Job::After(Serial(self.serial().0 - 1), std::mem::take(&mut self.tasks)));
         }
-        self.device.instance.check_messages()
+        self.scribe.hand_over(!std::mem::take(&mut self.is_long));
+        self.scribe.check().and_then(|()| self.device.instance.check_messages())
     }
 
     fn submit(&mut self) -> Result<()> {
-        let _span = tracing::trace_span!(target: "profile", "submit").entered();
-        let main = self.commands();
-        // SAFETY: the batch is recording, and the pass has ended.
-        unsafe { self.batch.stopwatch.mark(&self.device, main, true) };
         self.recycle()?;
-        let next = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
-        let next = next.begin(&self.device, &self.heap, Serial(self.serial().0 + 1))?;
+        let mut next = self.spare.pop().map_or_else(|| Batch::new(&self.device), Ok)?;
+        next.serial = Serial(self.serial().0 + 1);
+        self.barrier();
+        self.record(self.batch.stopwatch.marking(true));
+        self.queue_script();
         let mut batch = std::mem::replace(&mut self.batch, next);
         batch.chunks = self.stream.take();
-        (self.used, self.work) = (false, 0);
-        self.stats.submits += 1;
-
-        let buffers = [batch.prologue, main].map(|it| vk::CommandBufferSubmitInfo::default().command_buffer(it));
-        let signal = vk::SemaphoreSubmitInfo::default().semaphore(*self.timeline.semaphore).value(batch.serial.0);
-        let signal = [signal.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)];
-        let info = vk::SubmitInfo2::default().command_buffer_infos(&buffers).signal_semaphore_infos(&signal);
+        self.scribe.queue(Job::Submit(batch.serial));
         self.in_flight.push_back(batch);
-        // SAFETY: both buffers are recording, outside any pass, and the lock gives sole use of the queue.
-        unsafe {
-            buffers
-                .iter()
-                .try_for_each(|it| self.device.end_command_buffer(it.command_buffer))
-                .doing("end commands")?;
-            self.device.queue_submit2(*self.device.queue.lock(), &[info], vk::Fence::null()).doing("submit commands")
-        }
+        self.stats.submits += 1;
+        self.begin_batch();
+        Ok(())
     }
 
     /// Frees what finished batches held.
@@ -288,7 +327,7 @@ impl Recorder {
         }
         let _span = tracing::trace_span!(target: "profile", "wait for the GPU").entered();
         self.stats.stalls += 1;
-        self.timeline.wait(serial)
+        self.scribe.catch_up().and_then(|()| self.timeline.wait(serial))
     }
 
     /// Waits for all work and all tasks.
@@ -300,18 +339,20 @@ impl Recorder {
         if !self.tasks.is_empty() {
             return flushed;
         }
+        self.scribe.catch_up()?;
         self.timeline.wait(Serial(self.serial().0 - 1)).map_err(|error| self.device.history.explain(error))?;
         finished.recv().map_err(|_| Error::Device("the completion thread has stopped".to_owned()))?;
-        flushed.and(self.recycle())
+        flushed.and(self.recycle()).and_then(|()| self.device.instance.check_messages())
     }
 
     /// Copies pieces of buffers to the CPU, one after the other. This waits for the GPU.
     pub fn download(&mut self, pieces: &[(Slice, u64)]) -> Result<Buffer> {
         let total: u64 = pieces.iter().map(|(_, size)| size).sum();
         let buffer = Buffer::new(&self.device, total.max(1), Location::GpuToCpu)?;
-        let (commands, mut offset) = (self.commands(), 0);
+        let mut offset = 0;
+        self.barrier();
         for &(from, size) in pieces {
-            self.record_copy(commands, Slice::of(&buffer).at(offset), from, size);
+            self.record(commands::copying(Slice::of(&buffer).at(offset), from, size));
             offset += size;
         }
         self.stats.stalls += 1;
@@ -329,6 +370,7 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         // A lost device has nothing left to wait for.
+        drop(self.scribe.catch_up());
         drop(self.device.wait_idle());
     }
 }

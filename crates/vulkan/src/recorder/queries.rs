@@ -72,19 +72,20 @@ impl Recorder {
     #[inline]
     pub fn count_samples(&mut self, on: bool) {
         let Queries { pool, begun, active } = &mut self.queries;
-        // SAFETY: a pass is open, the query has been reset, and no other is active when it begins.
-        unsafe {
-            match (std::mem::replace(active, on), on) {
-                (false, true) => {
-                    let query = (*begun % QUERIES) as u32;
-                    pool.scales.lock()[query as usize] = self.pass.map(|pass| pass.scale).unwrap_or_default();
-                    self.device.cmd_begin_query(self.batch.main, *pool.raw, query, vk::QueryControlFlags::PRECISE);
-                    *begun += 1;
-                }
-                (true, false) => self.device.cmd_end_query(self.batch.main, *pool.raw, ((*begun - 1) % QUERIES) as u32),
-                _ => {}
-            }
+        if std::mem::replace(active, on) == on {
+            return;
         }
+        *begun += u64::from(on);
+        let (raw, query) = (*pool.raw, ((*begun - 1) % QUERIES) as u32);
+        pool.scales.lock()[query as usize] = self.pass.map(|pass| pass.scale).unwrap_or_default();
+        // SAFETY: a pass is open, the query has been reset, and no other is active when it begins.
+        self.record(move |device, commands| unsafe {
+            if on {
+                device.cmd_begin_query(commands, raw, query, vk::QueryControlFlags::PRECISE);
+            } else {
+                device.cmd_end_query(commands, raw, query);
+            }
+        });
     }
 
     /// Gives `report` the samples of the work so far, once that is finished.

@@ -63,6 +63,19 @@ impl Stream {
         Ok((self.current.0.at(offset), &mut self.chunks[last].bytes_mut()[offset as usize..][..size as usize]))
     }
 
+    /// Zeros that are not gathered, and so can be [amended](Self::amend).
+    pub fn allocate_open(&mut self, device: &Arc<Device>, size: u64) -> Result<Slice> {
+        let (slice, room) = self.allocate_afresh(device, size.max(GATHERED_BYTES), 0)?;
+        room.fill(0);
+        Ok(slice)
+    }
+
+    pub fn amend(&mut self, open: Slice, bytes: &[u8]) {
+        if let Some(chunk) = self.chunks.iter_mut().rfind(|chunk| *chunk.raw == open.buffer) {
+            chunk.bytes_mut()[open.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+    }
+
     fn write_gathered(&mut self) {
         let Some(chunk) = self.chunks.last_mut() else { return };
         self.used = self.used.next_multiple_of(64);

@@ -17,18 +17,18 @@ impl Stopwatch {
         has_clock.then(|| device.new_query_pool(&info)).transpose().map(Self)
     }
 
-    /// Records the start, or else the end.
-    ///
-    /// # Safety
-    /// `commands` must be recording, outside a render pass, and no earlier batch may still use this.
-    pub unsafe fn mark(&self, device: &Device, commands: vk::CommandBuffer, is_end: bool) {
-        let Some(pool) = self.0.as_deref().copied() else { return };
-        // SAFETY: the caller's promise, and each query is reset before it is written.
-        unsafe {
-            if !is_end {
-                device.cmd_reset_query_pool(commands, pool, 0, 2);
+    /// The step that marks the start, or else the end. It belongs outside any pass.
+    pub fn marking(&self, is_end: bool) -> impl FnOnce(&Device, vk::CommandBuffer) + Send + use<> {
+        let pool = self.0.as_deref().copied();
+        move |device, commands| {
+            let Some(pool) = pool else { return };
+            // SAFETY: the pool is this batch's alone, and each query is reset before it is written.
+            unsafe {
+                if !is_end {
+                    device.cmd_reset_query_pool(commands, pool, 0, 2);
+                }
+                device.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool, is_end.into());
             }
-            device.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool, is_end.into());
         }
     }
 

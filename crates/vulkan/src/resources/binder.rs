@@ -34,6 +34,8 @@ pub(super) struct Uses {
     /// The batch in which binding began. What was bound is good only in that one.
     serial: Serial,
     attempts: u32,
+    /// Whether a view that was bound has been dropped.
+    pub is_outdated: bool,
     /// Whether small ranges must stay in place, because the work may write them by another way.
     in_place: bool,
     copies: Vec<Span>,
@@ -42,13 +44,15 @@ pub(super) struct Uses {
     pub writes: Vec<Span>,
     pub image_writes: Vec<(ImageId, Selection)>,
     /// Sampled images that have been targets.
-    pub sampled_targets: Vec<ImageId>,
+    pub sampled_targets: Vec<(ImageId, Selection)>,
     /// Written ranges whose backing is in several pieces, and the one place that stands in for each.
     pub scattered: Vec<(GuestAddr, u64, Slice)>,
     pub pointers: Vec<GuestAddr>,
     pub border_colors: GuestAddr,
     pub writes_pages: bool,
     pub uses_tables: bool,
+    /// Whether a shader may write the globals: GDS, or its misses.
+    pub writes_globals: bool,
     failure: Option<Error>,
 }
 
@@ -71,6 +75,7 @@ impl Resources {
     fn restart(&mut self) {
         let uses = &mut self.uses;
         (uses.serial, uses.writes_pages, uses.uses_tables, uses.failure) = (self.recorder.serial(), false, false, None);
+        (uses.is_outdated, uses.writes_globals) = (false, false);
         uses.copies.clear();
         uses.writes.clear();
         uses.image_writes.clear();
@@ -88,7 +93,9 @@ impl Resources {
     #[inline]
     pub fn bind_tables(&mut self, module: &Module) -> Result<()> {
         self.uses.writes_pages |= module.writes_pages;
+        self.uses.writes_globals |= module.uses_gds;
         if module.reads_pages || module.writes_pages || module.looks_up_descriptors {
+            self.uses.writes_globals = true;
             self.prepare_tables(module)?;
             // With everything resident, a miss is only a stray pointer, and there is nothing to learn from it.
             self.uses.uses_tables |=
@@ -105,7 +112,7 @@ impl Resources {
         let written =
             |copy: &Span| uses.writes_pages || uses.writes.iter().any(|it| !intersection(it, copy).is_empty());
         let copied_too_soon = (uses.writes_pages || !uses.writes.is_empty()) && uses.copies.iter().any(written);
-        if copied_too_soon || uses.serial != self.recorder.serial() {
+        if copied_too_soon || uses.is_outdated || uses.serial != self.recorder.serial() {
             uses.in_place |= copied_too_soon;
             uses.attempts += 1;
             Error::check_limit("the number of attempts to bind resources", uses.attempts.into(), MAX_ATTEMPTS.into())?;
@@ -122,10 +129,10 @@ impl Resources {
         Ok(true)
     }
 
-    /// Whether the work stores to memory, or samples one of `targets`.
-    pub fn has_hazards(&self, targets: impl Fn(ImageId) -> bool) -> bool {
-        let uses = &self.uses;
-        !uses.writes.is_empty() || !uses.image_writes.is_empty() || uses.sampled_targets.iter().copied().any(targets)
+    /// Whether the work may write anything but its targets.
+    #[inline]
+    pub fn has_stores(&self) -> bool {
+        !self.uses.writes.is_empty() || !self.uses.image_writes.is_empty() || self.uses.writes_globals
     }
 
     /// Finishes what can only follow the work's recording.

@@ -96,7 +96,7 @@ fn whole_pages(span: &Span) -> Span {
 
 impl Resources {
     pub fn new(device: &Arc<Device>, space: &'static AddressSpace, options: &Options) -> Result<Self> {
-        let mut recorder = Recorder::new(device)?;
+        let mut recorder = Recorder::new(device, options)?;
         Ok(Self {
             helpers: Helpers::default(),
             space,
@@ -113,7 +113,7 @@ impl Resources {
             changes: 1,
             budget: options.memory_budget.unwrap_or(device.capabilities.memory / 4 * 3),
             buffers: Buffers::default(),
-            images: Images::new(&mut recorder)?,
+            images: Images::new(&mut recorder, options)?,
             samplers: Samplers::new(&mut recorder)?,
             pages: Pages::new(&mut recorder)?,
             uses: Uses::default(),

@@ -15,7 +15,7 @@ use setebos_shader::layout::{
 use setebos_shader::{DeviceAddress, Module};
 use zerocopy::{FromBytes, IntoBytes};
 
-use super::images::{ImageId, NULL_IMAGE};
+use super::images::{ImageId, NULL_IMAGE, Selection};
 use super::{Owner, Resources};
 use crate::Result;
 use crate::device::{Buffer, Location};
@@ -58,7 +58,7 @@ pub(super) struct Pages {
     descriptors_ready: Readiness,
     /// Those descriptors that are stored to, and the targets among them all.
     written: Vec<Tagged>,
-    targets: Vec<ImageId>,
+    targets: Vec<(ImageId, Selection)>,
     /// How many shaders in a row are known to have missed nothing.
     calm: u32,
     /// Whether the batch has shaders whose misses nobody has looked at, and where it leaves its two counts of them.
@@ -225,7 +225,7 @@ impl Resources {
             self.pages.enter(&mut self.recorder, words, tag, index)?;
         }
         if is_ready {
-            self.uses.sampled_targets.extend(&self.pages.targets);
+            self.uses.sampled_targets.extend_from_slice(&self.pages.targets);
         } else {
             let is_written = |it: &Tagged| matches!(DescriptorTag::from_bits(it.1), Some(DescriptorTag::Image(usage)) if usage.written);
             self.pages.written = due.into_iter().filter(is_written).collect();

@@ -122,3 +122,35 @@ fn a_dispatch_takes_its_size_in_threads_from_the_gpu_unless_that_is_absurd() {
     assert_eq!(machine.count("warning: a dispatch whose size the GPU wrote passed a limit, and was left out"), 1);
     assert_eq!(machine.dwords::<64>(SEEN), std::array::from_fn(|thread| u32::from(thread < 37)));
 }
+
+#[test]
+fn a_dispatch_whose_size_the_gpu_wrote_may_start_past_its_first_group() {
+    let mut machine = Machine::new();
+    let mut stream = machine.scene();
+    let mark =
+        machine.shader(&["v_lshl_add_u32 v0, s16, 4, v0; v_mov_b32 v1, 1; buffer_store_dword v1, v0, s[0:3], 0 idxen"]);
+    stream.program(COMPUTE_PGM_LO, mark).set(COMPUTE_PGM_RSRC2, 16 << 1 | 1 << 7).set(COMPUTE_START.at(0), 1);
+    stream.set_all(COMPUTE_NUM_THREAD.at(0), &[16, 1, 1]).set_all(COMPUTE_USER_DATA.at(0), &buffer(SEEN, 4, 64));
+    machine.write_on_gpu(stream.packet(Opcode::SET_BASE, &[&[1], &halves(DATA)]), DATA, &[3, 1, 1]);
+    machine.run(stream.packet(Opcode::DISPATCH_INDIRECT, &[&[0, 1 << 15 | 1]]));
+    assert_eq!(machine.count("stalls"), 0);
+    assert_eq!(machine.dwords::<64>(SEEN), std::array::from_fn(|thread| u32::from((16..48).contains(&thread))));
+}
+
+#[test]
+fn the_gpu_leaves_out_an_absurd_plain_draw_and_keeps_the_others_in_one_pass() {
+    let mut machine = Machine::new();
+    let mut stream = start(&mut machine);
+    let corners = |number: u32| [[0, 0], [8, 0], [0, 8], [8, 8]].map(|[x, y]| vertex([8 * number + x, y], 0.0, RED));
+    stream.set_all(SPI_SHADER_USER_DATA_GS.at(0), &machine.vertices(&(0..8).flat_map(corners).collect::<Vec<_>>()));
+    // A count of three, and then four draws, of which the last lies past the count.
+    let arguments =
+        [[3, 0, 0, 0], [4, 1, 0, 0], [u32::MAX, u32::MAX, 4, 0], [4, 1, 8, 0], [u32::MAX, 9, 0, 0], [4, 1, 20, 0]];
+    machine.write_on_gpu(&mut stream, DATA, arguments.as_flattened());
+    stream.set(VGT_PRIMITIVE_TYPE, 6).packet(Opcode::SET_BASE, &[&[1], &halves(DATA)]);
+    stream.packet(Opcode::DRAW_INDIRECT_MULTI, &[&[16, 0x280, 0x280, 1 << 30, 4], &halves(DATA), &[16, 2]]);
+    machine.run(stream.packet(Opcode::DRAW_INDIRECT, &[&[80, 0x280, 0x280, 2]]));
+    assert_eq!(["stalls", "render_passes"].map(|name| machine.count(name)), [0, 1]);
+    assert_eq!(machine.count("warning: a draw whose size the GPU wrote passed a limit, and was left out"), 1);
+    assert_pixels(&machine, |x, y| if matches!(x / 8, 0 | 2 | 5) && y < 8 { RED } else { 0 });
+}

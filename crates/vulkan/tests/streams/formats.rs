@@ -73,3 +73,46 @@ fn a_view_for_stores_may_start_past_a_volumes_first_slice() {
     layout.detile(0, 0, &machine.read(DATA, layout.total_bytes() as usize), packed.as_mut_bytes());
     assert_eq!(packed, std::array::from_fn(|at| if at / 64 == 4 { 9 } else { 0 }));
 }
+
+#[test]
+fn formats_of_24_and_8_bits_are_drawn_to_and_sampled() {
+    // Full red and a fifth of green, which as 24 bits is 0x333333.
+    for (target, sampled, drawn) in [(20, 142, [0xff_ffff, 0x33]), (21, 144, [0xff, 0x33_3333])] {
+        let mut machine = Machine::new();
+        let (mut stream, loaded) = (start(&mut machine), DATA + (2 << 20));
+        machine.rectangle(stream.set(CB_COLOR_INFO.at(0), target << 2), [0, 0, 64, 8], 0.0, 0x33ff);
+        let load = "image_load v[4:5], v[0:1], s[0:7] dmask:3 dim:SQ_RSRC_IMG_2D unorm
+            buffer_store_dwordx2 v[4:5], off, s[8:11], 0";
+        let integers = texture(TARGET, &Surface::flat(TileMode::Linear, 4, 64, 64), sampled);
+        let load = machine.shader(&[load]);
+        machine.run(stream.dispatch(load, [1, 1], &[&integers, &buffer(loaded, 0, 8)]));
+        assert_eq!(machine.dwords(loaded), drawn);
+        assert_pixels(&machine, |_, y| if y < 8 { 0x3333_3333 | drawn[0] } else { 0 });
+    }
+}
+
+#[test]
+fn depth_and_stencil_are_copied_into_a_colour_target_within_the_scissor() {
+    // The format with its swap, the planes that are copied, and the dwords of a pixel.
+    let cases: [(u32, u32, &[u32]); 4] = [
+        (4 << 2 | 7 << 8, 1, &[1.0_f32.to_bits()]),
+        (20 << 2, 3, &[0x5aff_ffff]),
+        (21 << 2 | 2 << 11, 2, &[0x5a]),
+        (22 << 2 | 7 << 8, 3, &[1.0_f32.to_bits(), 0x5a]),
+    ];
+    for (info, planes, pixel) in cases {
+        let mut machine = Machine::new();
+        let (mut stream, depths, stencils) = (start(&mut machine), DATA + (2 << 20), DATA + (3 << 20));
+        machine.write(depths, &[0xff; 1 << 16]);
+        machine.write(stencils, &[0x5a; 1 << 16]);
+        machine.write(TARGET, [7_u32; 8192].as_bytes());
+        stream.depth_target(depths, &Surface::flat(TileMode::Depth, 2, 64, 64));
+        stream.set(DB_STENCIL_INFO, 1 | 24 << 4).set(DB_STENCIL_READ_BASE, (stencils.0 >> 8) as u32);
+        stream.set(CB_COLOR_INFO.at(0), info).set_all(PA_SC_WINDOW_SCISSOR_TL, &[2 | 3 << 16, 40 | 9 << 16]);
+        machine.run(stream.set(DB_RENDER_CONTROL, planes << 2).pass(1));
+        for (index, found) in machine.dwords::<8192>(TARGET).chunks(pixel.len()).take(4096).enumerate() {
+            let is_inside = (2..40).contains(&(index % 64)) && (3..9).contains(&(index / 64));
+            assert_eq!(found, if is_inside { pixel } else { &[7, 7][..pixel.len()] }, "{info:#x}, pixel {index}");
+        }
+    }
+}

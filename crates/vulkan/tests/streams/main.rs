@@ -4,6 +4,7 @@ mod assembly;
 mod coherence;
 mod draws;
 mod formats;
+mod layouts;
 mod machine;
 mod queues;
 mod scene;

@@ -31,7 +31,8 @@ pub fn erfc(x: &Wide) -> Wide {
 /// The logarithm of the gamma function's magnitude, and its sign. At a pole the first is no number.
 pub fn log_gamma(x: &Wide) -> (Wide, f64) {
     if *x < 0.0.into() {
-        let sine = if x.fraction() == 0.0.into() { 0.0.into() } else { ((x / 2.0).fraction() * 2.0 * Wide::pi()).sin() };
+        let sine =
+            if x.fraction() == 0.0.into() { 0.0.into() } else { ((x / 2.0).fraction() * 2.0 * Wide::pi()).sin() };
         let sign = if sine < 0.0.into() { -1.0 } else { 1.0 };
         return ((Wide::pi() / sine.abs()).ln() - log_gamma(&(-x.clone() + 1.0)).0, sign);
     }

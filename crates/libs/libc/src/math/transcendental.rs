@@ -43,7 +43,8 @@ fn special(result: f64) -> Extended {
 }
 
 fn binary(x: Extended, y: Extended, double: fn(f64, f64) -> f64, wide: fn(&Wide, &Wide) -> Wide) -> Extended {
-    let worked_out = (x.is_finite_non_zero() && y.is_finite_non_zero()).then(|| wide(&Wide::new(x), &Wide::new(y)).round());
+    let worked_out =
+        (x.is_finite_non_zero() && y.is_finite_non_zero()).then(|| wide(&Wide::new(x), &Wide::new(y)).round());
     worked_out.flatten().unwrap_or_else(|| special(double(stand_in(x), stand_in(y))))
 }
 

@@ -85,7 +85,7 @@ impl Cost {
         json!({
             "frames": self.frames,
             "ms_per_frame": self.seconds * 1e3 / f64::from(self.frames),
-            "cpu_us_per_draw": (self.busy_seconds * 1e6 + count("completion_ns") as f64 / 1e3) / (count("draws") + count("dispatches")) as f64,
+            "cpu_us_per_draw": (self.busy_seconds * 1e6 + (count("recorder_ns") + count("completion_ns")) as f64 / 1e3) / (count("draws") + count("dispatches")) as f64,
             "counters": self.counters,
         })
     }

@@ -9,7 +9,7 @@ use setebos_shader::Packing;
 use setebos_tiling::{Components, Format, NumberType};
 
 use crate::Result;
-use crate::helpers::tiler::{Conversion, Shuffle};
+use crate::helpers::tiler::{Conversion, Shuffle, Split};
 
 /// What kind of host image holds a surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ pub(crate) enum Storage {
     Triples,
     /// A target whose alpha is moved to where Vulkan blends it.
     Shuffled(Shuffle),
+    /// Colour of 24 and 8 bits, with a dword for each.
+    Split(Split),
     Compressed(Components),
     /// Depth, stencil or both. With no depth, the format is of no account.
     Depth(DepthFormat),
@@ -34,7 +36,10 @@ impl Storage {
             Components::P10_10_10_2 => Self::Rotated,
             Components::P11_11_10 => Self::Reversed,
             Components::X32x3 => Self::Triples,
-            Components::P8_24 => Self::Depth(DepthFormat::Unorm24),
+            Components::P8_24 | Components::P24_8 => Self::Split(Split {
+                low_bits: if format.components == Components::P8_24 { 24 } else { 8 },
+                normalized: format.number == NumberType::Unorm,
+            }),
             compressed if compressed.block_side() > 1 => Self::Compressed(compressed),
             _ => Self::Color,
         }
@@ -60,7 +65,7 @@ impl Storage {
     pub fn depth_for(format: Format) -> Option<DepthFormat> {
         match (format.components, format.number) {
             (Components::X16, NumberType::Unorm) => Some(DepthFormat::Unorm16),
-            (Components::P8_24, _) => Some(DepthFormat::Unorm24),
+            (Components::P8_24, NumberType::Unorm) => Some(DepthFormat::Unorm24),
             (Components::X32, NumberType::Float) => Some(DepthFormat::Float32),
             _ => None,
         }
@@ -96,6 +101,14 @@ impl Storage {
                 let mask = (1 << (8 * shuffle.bytes)) - 1;
                 shuffle.offsets().map(|[own, host]| (element >> (8 * own) & mask) << (8 * host)).sum()
             }
+            Self::Split(split) => {
+                let widen = |[low, most]: [u32; 2]| {
+                    let value = bits >> low & most;
+                    u128::from(if split.normalized { (value as f32 / most as f32).to_bits() } else { value })
+                };
+                let [first, second] = split.fields().map(widen);
+                first | second << 32
+            }
             _ => element,
         }
     }
@@ -122,6 +135,7 @@ impl Storage {
             Self::Reversed => Conversion::Reverse,
             Self::Triples => Conversion::Triples,
             Self::Shuffled(shuffle) => Conversion::Shuffle(shuffle),
+            Self::Split(split) => Conversion::Split(split),
             Self::Depth(DepthFormat::Unorm24) => Conversion::Depth24,
             Self::Depth(DepthFormat::Unorm16) if base != Vk::D16_UNORM => Conversion::Depth16,
             _ => Conversion::None,
@@ -181,7 +195,7 @@ impl HostFormat {
             X16x2 => (halves(Vk::R16G16_UNORM), SAME),
             X16x4 => (halves(Vk::R16G16B16A16_UNORM), SAME),
             X32 => (words(Vk::R32_UINT), SAME),
-            X32x2 => (words(Vk::R32G32_UINT), SAME),
+            X32x2 | P24_8_32 => (words(Vk::R32G32_UINT), SAME),
             X32x3 | X32x4 => (words(Vk::R32G32B32A32_UINT), SAME),
             P4_4 => (among(Vk::R4G4_UNORM_PACK8, &[Unorm]), [1, 0, 2, 3]),
             P5_6_5 => (among(Vk::R5G6B5_UNORM_PACK16, &[Unorm]), BLUE_FIRST),
@@ -201,7 +215,8 @@ impl HostFormat {
             Bc5 => (among(Vk::BC5_UNORM_BLOCK, &[Unorm, Snorm]), SAME),
             Bc6 => (among(Vk::BC6H_UFLOAT_BLOCK, &[Unorm, Snorm]), SAME),
             Bc7 => (among(Vk::BC7_UNORM_BLOCK, &[Unorm, Srgb]), SAME),
-            P8_24 | P24_8 | P24_8_32 => (None, SAME),
+            P8_24 | P24_8 if format.number == Unorm => (Some(Vk::R32G32_SFLOAT), SAME),
+            P8_24 | P24_8 => (among(Vk::R32G32_UINT, &[Uint]), SAME),
         };
         let number = match format.number {
             Uint => setebos_shader::NumberType::Uint,

@@ -1,7 +1,9 @@
 //! Images that stand for surfaces in guest memory.
 
 mod clears;
+mod depth_copy;
 mod format;
+mod layouts;
 mod metadata;
 mod scaling;
 mod targets;
@@ -30,7 +32,7 @@ use crate::device::{Buffer, Image, Location};
 use crate::helpers::metadata::Verdict;
 use crate::range_map::{RangeSet, intersection};
 use crate::recorder::{Recorder, Serial};
-use crate::{Result, Scale};
+use crate::{Options, Result, Scale};
 
 /// The log2 of the bytes of backing that share a list of images.
 const BUCKET_SHIFT: u32 = 20;
@@ -147,6 +149,8 @@ pub(super) struct Images {
     /// Where the GPU says which clears some metadata asks for.
     verdict: Buffer,
     views: Views,
+    /// A diagnostic switch: with it off, every image is in the general layout.
+    has_layouts: bool,
     pub bytes: u64,
 }
 
@@ -204,10 +208,6 @@ impl CachedImage {
         }
     }
 
-    fn all_aspects(&self) -> vk::ImageAspectFlags {
-        self.aspect(MAIN) | self.aspect(usize::from(self.planes[STENCIL].is_some()))
-    }
-
     /// A level's width and height in texels, and its layers or slices.
     fn extent(&self, level: u32) -> [u32; 3] {
         let [width, height] = self.description.texels.map(|size| (size >> level).max(1));
@@ -231,7 +231,7 @@ impl CachedImage {
 }
 
 impl Images {
-    pub fn new(recorder: &mut Recorder) -> Result<Self> {
+    pub fn new(recorder: &mut Recorder, options: &Options) -> Result<Self> {
         let (all, by_address, buckets, examined, equations) = Default::default();
         let verdict = Buffer::new(&recorder.device, size_of::<Verdict>() as u64, Location::GpuOnly)?;
         Ok(Self {
@@ -243,6 +243,7 @@ impl Images {
             examined,
             equations,
             views: Views::new(recorder)?,
+            has_layouts: options.allows("layouts"),
             bytes: 0,
         })
     }
@@ -346,7 +347,7 @@ impl Resources {
         let image = CachedImage {
             hull,
             views: FxHashMap::default(),
-            image: Image::new(&self.recorder.device, &info)?,
+            image: self.new_image(&info)?,
             description: *description,
             planes,
             format: info.format,
@@ -361,7 +362,7 @@ impl Resources {
             has_been_target: false,
             is_drawn: false,
         };
-        self.recorder.adopt(&image.image, image.all_aspects());
+
         let images = &mut self.images;
         let id = ImageId(images.next_id);
         images.next_id += 1;

@@ -70,7 +70,7 @@ impl Resources {
         let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
         let info = Image::flat(image.format, image.description.texels, usage).array_layers(layers.layer_count);
         let (native, recorder) = (Image::new(&self.recorder.device, &info)?, &mut self.recorder);
-        recorder.adopt(&native, image.all_aspects());
+        recorder.adopt(&native);
         let region = region.image_subresource(layers.base_array_layer(0));
         let ends =
             [(&native, region.image_subresource, image.description.texels), (&image.image, layers, image.host_size(0))];

@@ -9,6 +9,7 @@ use setebos_gpu::state::{ColorTarget, DepthFormat, DepthTarget};
 use super::format::{HostFormat, Storage};
 use super::views::{ViewKey, ViewUse};
 use super::{Description, ImageId, MAIN, Resources, STENCIL, Selection};
+use crate::recorder::Target;
 use crate::{Result, Scale};
 
 /// A level of an image, ready to be drawn to.
@@ -17,7 +18,7 @@ pub(crate) struct Attachment {
     pub image: ImageId,
     /// Colour or depth, and stencil.
     pub planes: [Option<Selection>; 2],
-    pub view: vk::ImageView,
+    pub view: Target,
     pub format: vk::Format,
     /// The width, height and number of layers.
     pub size: [u32; 3],
@@ -77,11 +78,11 @@ impl Resources {
         let key = ViewKey::plain(
             kind,
             format,
-            image.all_aspects(),
+            image.image.aspects,
             level - image.description.first_level,
             layers,
             ViewUse::Attachment,
         );
-        Ok(Attachment { image: id, planes: [None, None], view: self.view(id, key)?.0, format, size, samples })
+        Ok(Attachment { image: id, planes: [None, None], view: self.target(id, key)?, format, size, samples })
     }
 }

@@ -269,11 +269,12 @@ impl Resources {
         for layer in rows.layers.clone() {
             let format = if is_color { bits_format(rows.host_bytes) } else { format };
             let key = ViewKey::plain(vk::ImageViewType::TYPE_2D, format, aspect, 0, layer..layer + 1, usage);
-            let (view, index) = self.view(id, key)?;
+            let index = self.view(id, key.clone())?.1;
             let packed = packed.at(u64::from(layer - rows.layers.start) * rows.layer_bytes()).address.0;
             for sample in host_samples.clone() {
                 let parameters = samples::Parameters { packed, size: rows.size, view: index, sample };
                 if usage == ViewUse::Attachment {
+                    let view = self.target(id, key.clone())?;
                     self.helpers.write_depth(
                         &mut self.recorder,
                         DepthWriter { content, format, samples, sample },

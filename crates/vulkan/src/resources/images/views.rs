@@ -14,7 +14,7 @@ use setebos_tiling::{self as tiling, Components, Format};
 use super::format::{HostFormat, Storage};
 use super::{CachedImage, Description, ImageId, MAIN, Resources, STENCIL, Selection, serves};
 use crate::device::{Image, Owned};
-use crate::recorder::{Recorder, Slot};
+use crate::recorder::{Recorder, Slot, Target};
 use crate::{Result, Scale};
 
 /// What a null descriptor is bound as. It reads zeros.
@@ -96,9 +96,13 @@ impl View {
                 .subresource_range(range.base_array_layer(key.layers.start).layer_count(key.layers.len() as u32))
                 .push_next(&mut vk::ImageViewUsageCreateInfo::default().usage(usage)),
         )?;
-        let in_heap =
-            (key.usage != ViewUse::Attachment).then(|| recorder.heap.add_view(*raw, key.usage == ViewUse::Storage));
+        let in_heap = (key.usage != ViewUse::Attachment)
+            .then(|| recorder.heap.add_view(*raw, image, key.usage == ViewUse::Storage));
         Ok(Self { slot: in_heap.transpose()?, raw })
+    }
+
+    pub fn is_in_heap(&self) -> bool {
+        self.slot.is_some()
     }
 
     fn index(&self) -> u32 {
@@ -117,7 +121,7 @@ impl ConstantImage {
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::TRANSFER_DST;
         let image =
             Image::new(&recorder.device, &Image::flat(key.format, [width, height], usage).array_layers(layers))?;
-        recorder.adopt(&image, key.aspect);
+        recorder.adopt(&image);
         recorder.clear_image(&image, vk::ClearColorValue { uint32: [bits; 4] });
         Ok(Self { view: View::new(recorder, &image, &key)?, _image: image })
     }
@@ -164,11 +168,18 @@ impl Views {
     pub fn forget_descriptors(&mut self) {
         self.descriptors.clear();
     }
+
+    pub fn forget_descriptors_of(&mut self, image: ImageId) {
+        self.descriptors.retain(|_, it| it.image != image);
+    }
 }
 
 impl Resources {
     /// A view, and its index in the heap.
     pub(super) fn view(&mut self, id: ImageId, key: ViewKey) -> Result<(vk::ImageView, u32)> {
+        if key.usage == ViewUse::Storage {
+            self.make_general(id);
+        }
         let image = self.images.get(id);
         let view = match image.views.entry(key) {
             std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
@@ -178,6 +189,14 @@ impl Resources {
             }
         };
         Ok((*view.raw, view.index()))
+    }
+
+    /// A view of one level, to draw to.
+    pub(super) fn target(&mut self, id: ImageId, key: ViewKey) -> Result<Target> {
+        let layers =
+            vk::ImageSubresourceLayers::default().mip_level(key.levels.start).base_array_layer(key.layers.start);
+        let part = self.images.get(id).image.layers(layers.layer_count(key.layers.len() as u32));
+        Ok(Target { view: self.view(id, key)?.0, part })
     }
 
     /// The view that a descriptor names, with the newest bytes in it.
@@ -206,7 +225,7 @@ impl Resources {
                     .reads
                     .iter_mut()
                     .for_each(|reads| reads.images.push((resolved.image, resolved.selection.clone())));
-                self.uses.sampled_targets.extend(has_been_target.then_some(resolved.image));
+                self.uses.sampled_targets.extend(has_been_target.then(|| (resolved.image, resolved.selection.clone())));
                 return Ok(resolved.binding);
             }
         }
@@ -240,7 +259,7 @@ impl Resources {
         self.refresh_image(id, &resolved.selection)?;
         let image = self.images.get(id);
         resolved.version = Some(image.version);
-        self.uses.sampled_targets.extend(image.has_been_target.then_some(id));
+        self.uses.sampled_targets.extend(image.has_been_target.then(|| (id, resolved.selection.clone())));
         self.uses
             .reads
             .iter_mut()
