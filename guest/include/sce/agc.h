@@ -106,6 +106,13 @@ uint32_t *sceAgcDcbWaitRegMem(SceAgcCommandBuffer *, bool wide, uint32_t compari
                               uint32_t pollCycles);
 uint32_t *sceAgcAcbWaitRegMem(SceAgcCommandBuffer *, bool wide, uint32_t comparison, uint32_t cachePolicy,
                               const volatile void *, uint64_t reference, uint64_t mask, uint32_t pollCycles);
+uint32_t *sceAgcDcbAtomicMem(SceAgcCommandBuffer *, uint8_t engine, uint8_t operation, uint8_t command,
+                             uint8_t cachePolicy, volatile void *, uint64_t operand, uint64_t expected,
+                             uint32_t pollCycles);
+uint32_t *sceAgcCbCondWrite(SceAgcCommandBuffer *, uint8_t comparison, uint8_t space, const volatile void *,
+                            uint32_t reference, uint32_t mask, volatile void *to, uint32_t value);
+uint32_t *sceAgcDcbMemSemaphore(SceAgcCommandBuffer *, volatile uint64_t *, bool mailbox, bool binary, uint8_t operation);
+uint32_t *sceAgcAcbMemSemaphore(SceAgcCommandBuffer *, volatile uint64_t *, bool mailbox, bool binary, uint8_t operation);
 uint32_t *sceAgcDcbWaitUntilSafeForRendering(SceAgcCommandBuffer *, int video, int buffer);
 uint32_t *sceAgcDcbSetFlip(SceAgcCommandBuffer *, int video, int buffer, uint32_t mode, int64_t argument);
 

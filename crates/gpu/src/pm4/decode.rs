@@ -121,6 +121,15 @@ pub fn decode(header: Header, body: &[u32]) -> Result<Packet<'_>, Error> {
             })
         }
 
+        Opcode::MEM_SEMAPHORE => {
+            let [low, high, control] = take(body)?;
+            match field(control, 29, 3) {
+                6 => Packet::Signal { address: address(low & !7, high), binary: flag(control, 20) },
+                7 => Packet::Take(address(low & !7, high)),
+                other => return Err(Error::Reserved("semaphore operation", other)),
+            }
+        }
+
         Opcode::EVENT_WRITE => Packet::Event {
             event: take::<1>(body)?[0] as u8 & 0x3f,
             address: take(body).ok().map(|[_, low, high]| address(low & !7, high)),

@@ -71,6 +71,10 @@ pub enum Packet<'a> {
     Copy { to: Destination, from: Source, size: u32 },
     /// Modifies a word of memory.
     Atomic(Atomic),
+    /// Adds one to a semaphore of 64 bits or, if it is `binary`, sets it to one.
+    Signal { address: GuestAddr, binary: bool },
+    /// Parks the queue until a semaphore is not zero, and takes one from it.
+    Take(GuestAddr),
     /// Sends an event down the pipeline. Some write counters to `address`.
     Event { event: u8, address: Option<GuestAddr> },
     /// Writes or interrupts at the end of the pipeline.

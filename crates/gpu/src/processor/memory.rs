@@ -59,6 +59,13 @@ impl Engine {
         Ok(word)
     }
 
+    /// Changes a semaphore, or parks the queue if that cannot be done yet.
+    pub(super) fn count(&mut self, address: GuestAddr, change: impl FnOnce(u64) -> Option<u64>) -> Result<Flow, Error> {
+        self.renderer.barrier();
+        let Some(new) = change(self.read_word(address, 8)?) else { return Ok(Flow::Park(address)) };
+        self.renderer.write(Place::Memory(address), new.as_bytes()).map(|()| Flow::Next)
+    }
+
     pub(super) fn atomic(&mut self, atomic: &Atomic) -> Result<Flow, Error> {
         let size = atomic.size();
         let old = self.read_word(atomic.address, size)?;

@@ -285,7 +285,7 @@ fn is_independent(packet: &Packet<'_>) -> bool {
 /// Whether commands that were fetched ahead may be stale after this packet.
 fn may_change_commands(packet: &Packet<'_>) -> bool {
     use Packet::*;
-    matches!(packet, Wait(_) | Rewind { .. } | Acquire { .. } | Write { .. } | Copy { .. })
+    matches!(packet, Wait(_) | Take(_) | Rewind { .. } | Acquire { .. } | Write { .. } | Copy { .. })
 }
 
 impl Engine {

@@ -7,6 +7,7 @@ mod agc;
 mod devices;
 mod driver;
 mod hardware;
+mod undescribed;
 mod video_out;
 
 pub use devices::add_devices;

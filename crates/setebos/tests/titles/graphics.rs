@@ -81,6 +81,12 @@ fn a_driver_of_the_titles_own_reaches_the_same_queues() {
 }
 
 #[test]
+fn semaphores_atomics_and_conditional_writes_reach_the_queues() {
+    let title = build("graphics/semaphores", &recipe("graphics/semaphores"));
+    run_with(&title, ("SETEBOS_VULKAN_VALIDATE", "1"), &[]).exits(0).says("refused its arguments");
+}
+
+#[test]
 fn hdr_buffers_look_right_on_an_sdr_screen() {
     // Signals for 0, 20, 100 and 10,000 nits of grey, from ITU-R BT.2100's curve, and 100 nits of BT.709's red.
     let pq = "0 0 0 365 365 365 520 520 520 1023 1023 1023 472 270 173";

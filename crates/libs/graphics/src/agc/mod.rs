@@ -9,6 +9,7 @@ mod draws;
 mod flips;
 mod flow;
 mod forecast;
+mod inferred;
 mod linking;
 mod patches;
 mod shader;

@@ -109,6 +109,11 @@ fn sceAgcBranchPatchSetCompareAddress(packet: Packet, address: u64) -> SceResult
     patch(packet, Opcode::INDIRECT_BUFFER, &[(2, !7, low(address)), (3, ALL, high(address)), (13, 0, 0)])
 }
 
+#[export]
+fn sceAgcAcquireMemSetEngine(packet: Packet, engine: u32) -> SceResult {
+    patch(packet, Opcode::ACQUIRE_MEM, &[(1, 1 << 31, engine << 31)])
+}
+
 /// Turns a packet into a NOP of its size.
 #[export]
 fn sceAgcSetNop(packet: Packet) -> SceResult {
