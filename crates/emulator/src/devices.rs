@@ -9,6 +9,7 @@ use setebos_libs_services::Services;
 use setebos_libs_services::pad::{Idle, Pads, Playback, Recorder};
 use setebos_media::{Mixer, Pace, Recording};
 
+use crate::settings::Sound;
 use crate::{Error, Options, Title};
 
 /// The number of flips so far, by which input is recorded and played.
@@ -36,6 +37,7 @@ pub fn connect_services(
     process.provide(Services {
         settings: process.provided().cloned().unwrap_or_default(),
         pads,
+        peripherals: host.and_then(Host::peripherals),
         dialogs: host.map(Host::dialogs).unwrap_or_default(),
         title_id: title.storage_name(),
         saves: Some(options.home.saves()),
@@ -44,13 +46,20 @@ pub fn connect_services(
     Ok(())
 }
 
-pub fn connect_sound(process: &Process, options: &Options, host: Option<&mut Host>) -> Result<Arc<Mixer>, Error> {
+pub fn connect_sound(
+    process: &Process,
+    options: &Options,
+    sound: &Sound,
+    host: Option<&mut Host>,
+) -> Result<Arc<Mixer>, Error> {
     let recording = options.audio_out.as_deref().map(|path| Recording::create(path).map_err(Error::at(path)));
     let pace = if options.unthrottled { Pace::Unthrottled } else { Pace::RealTime };
     let mixer = Arc::new(Mixer::new(pace, recording.transpose()?));
     process.provide(mixer.clone());
     process.provide(host.as_ref().map(|host| host.pad_sound()).unwrap_or_default());
-    if let Some(Err(error)) = host.map(|host| host.play(mixer.clone())) {
+    if let Some(Err(error)) =
+        host.filter(|_| sound.enabled).map(|host| host.play(mixer.clone(), sound.volume.fraction()))
+    {
         process.warn("no sound", error);
     }
     Ok(mixer)

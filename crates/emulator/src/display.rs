@@ -19,7 +19,9 @@ use sha2::{Digest, Sha256};
 
 use crate::devices::Flips;
 use crate::meter::Tally;
-use crate::{Error, Options, Title};
+use crate::settings::{self, Graphics};
+use crate::snapshots::Snapshots;
+use crate::{Error, Options, Scale, Title};
 
 /// How many frames' times are kept: the latest, of some hours of play.
 const MAX_FRAME_TIMES: usize = 1 << 20;
@@ -55,15 +57,17 @@ pub struct Display {
     capture: Option<(PathBuf, u64)>,
     record: Mutex<Record>,
     tally: Mutex<Tally>,
+    snapshots: Arc<Snapshots>,
 }
 
-fn window(host: &Host, options: &Options) -> Window {
+fn window(host: &Host, options: &Options, graphics: &Graphics) -> Window {
     let surface = host.surface();
     let (display, handle) = (surface.display, surface.window);
     // SAFETY: `run` never drops the host, so its window lasts as long as the process.
     let mut window = unsafe { Window::new(display, handle, Arc::new(move || surface.size().into())) };
-    window.vsync = !options.no_vsync;
-    window.scaling = if options.sharp { Scaling::Sharp } else { Scaling::Smooth };
+    window.vsync = graphics.vsync && !options.no_vsync;
+    let is_sharp = options.sharp || graphics.scaling == settings::Scaling::Sharp;
+    window.scaling = if is_sharp { Scaling::Sharp } else { Scaling::Smooth };
     window
 }
 
@@ -85,19 +89,24 @@ impl Display {
         process: &'static Process,
         title: &Title,
         options: &Options,
+        graphics: &Graphics,
         host: Option<&Host>,
         flips: &Flips,
+        snapshots: &Arc<Snapshots>,
     ) -> Result<Arc<Self>, Error> {
         let create = |path: &PathBuf| Ok::<_, Error>((path.clone(), File::create(path).map_err(Error::at(path))?));
         let record = Record { hashes: options.frame_hashes.as_ref().map(create).transpose()?, ..Record::default() };
         options.dump_frames.iter().try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::at(folder)))?;
+        let environment = setebos_vulkan::Options::from_environment();
         let vulkan = setebos_vulkan::Options {
-            window: host.map(|host| window(host, options)),
-            scale: options.resolution,
+            window: host.map(|host| window(host, options, graphics)),
+            scale: options.resolution.or(Scale::from_percent(graphics.resolution.0.unsigned_abs())).unwrap_or_default(),
+            device: environment.device.clone().or(Some(graphics.gpu.clone()).filter(|name| !name.is_empty())),
+            read_back_now: snapshots.wants_picture.clone(),
             cache: Some(options.home.cache.join("pipelines").join(title.storage_name())),
             progress: host.map(|host| progress_bar(host.dialogs())),
             read_back_pictures: options.frame_hashes.is_some() || options.dump_frames.is_some(),
-            ..setebos_vulkan::Options::from_environment()
+            ..environment
         };
         let open_renderer = Box::new(move || match VulkanRenderer::new(process.memory(), &vulkan) {
             Ok(renderer) => Ok(Box::new(renderer) as Box<dyn Renderer>),
@@ -107,11 +116,12 @@ impl Display {
         let capture = options.capture.clone();
         capture.iter().try_for_each(|(path, _)| create(path).map(drop))?;
         let meter = host.map(Host::meter).unwrap_or_default();
-        if options.overlay {
+        if options.overlay || graphics.frame_counter {
             meter.toggle();
         }
         let (record, tally) = (Mutex::new(record), Mutex::new(Tally::new(meter)));
-        let display = Arc::new(Self { process, capture, flips, last_flip, dumps, record, tally });
+        let display =
+            Arc::new(Self { process, capture, flips, last_flip, dumps, record, tally, snapshots: snapshots.clone() });
         process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
         setebos_libs_graphics::add_devices(process);
         Ok(display)
@@ -142,6 +152,11 @@ impl Display {
         })
     }
 
+    /// Where the capture that the options ask for will go, until it has.
+    fn planned_capture(&self) -> Option<&Path> {
+        self.capture.as_ref().filter(|_| self.record.lock().captured.is_none()).map(|(path, _)| path.as_path())
+    }
+
     /// A blank screen hashes as no pixels, and has no dump.
     fn write(&self, record: &mut Record, number: u64, picture: Option<&dyn Picture>) -> Result<(), Error> {
         let pixels = picture.and_then(Picture::pixels).unwrap_or_default();
@@ -154,7 +169,12 @@ impl Display {
     }
 }
 
-fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), png::EncodingError> {
+pub fn write_job(path: &Path, job: Result<Job, setebos_gpu::Error>) -> Result<(), Error> {
+    let json = job.map_err(Error::at(path))?.to_json().map_err(Error::at(path))?;
+    fs::write(path, json).map_err(Error::at(path))
+}
+
+pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), png::EncodingError> {
     let mut file = BufWriter::new(File::create(path)?);
     let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(png::ColorType::Rgba);
@@ -174,10 +194,15 @@ impl Screen for Display {
         self.capture.as_ref().map(|&(_, frame)| frame)
     }
 
+    /// The hotkey waits until the frame that the options name has been captured.
+    fn wants_capture(&self) -> bool {
+        let wanted = &self.snapshots.wants_capture;
+        wanted.load(Ordering::Relaxed) && self.planned_capture().is_none() && wanted.swap(false, Ordering::Relaxed)
+    }
+
     fn captured(&self, job: Result<Job, setebos_gpu::Error>) {
-        let Some((path, _)) = &self.capture else { return };
-        let json = job.map_err(Error::at(path)).and_then(|job| job.to_json().map_err(Error::at(path)));
-        let written = json.and_then(|json| fs::write(path, json).map_err(Error::at(path)));
+        let Some(path) = self.planned_capture() else { return self.snapshots.captured(job) };
+        let written = write_job(path, job);
         self.record.lock().captured = Some(written);
     }
 
@@ -197,6 +222,7 @@ impl Screen for Display {
             if let Some(Err(error)) = picture.map(Picture::show) {
                 self.process.warn("a picture was not shown", error);
             }
+            picture.inspect(|&picture| self.snapshots.flip(picture));
             record.failure = self.write(&mut record, number, picture).err();
             self.flips.store(number + 1, Ordering::Release);
         }

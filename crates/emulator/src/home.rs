@@ -26,6 +26,16 @@ impl Home {
         self.data.join("settings.toml")
     }
 
+    /// The folder of screenshots.
+    pub fn screenshots(&self) -> PathBuf {
+        self.data.join("screenshots")
+    }
+
+    /// The folder of the frames that a hotkey captured.
+    pub fn captures(&self) -> PathBuf {
+        self.data.join("captures")
+    }
+
     /// Every title's saves.
     pub fn saves(&self) -> Store {
         Store::new(self.data.join("saves"))

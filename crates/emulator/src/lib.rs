@@ -15,14 +15,18 @@
 mod devices;
 mod display;
 mod error;
+pub mod findings;
 mod gdb;
 mod home;
 mod load;
 mod meter;
 mod options;
+pub mod report;
 mod run;
-mod settings;
+pub mod settings;
+mod snapshots;
 mod stats;
+pub mod stored;
 mod title;
 
 pub use error::Error;
@@ -31,7 +35,7 @@ pub use load::{Loaded, load};
 pub use options::Options;
 pub use run::run;
 pub use setebos_kernel::Ending;
-pub use setebos_vulkan::Scale;
+pub use setebos_vulkan::{Scale, device_names};
 pub use title::Title;
 
 // A library's functions register themselves, provided that its crate is linked.

@@ -7,7 +7,7 @@ use setebos_kernel::files::{GuestPath, Mount};
 use setebos_kernel::linker::{LoadError, LoadedModule};
 use setebos_kernel::{Config, Process};
 
-use crate::settings::Settings;
+use crate::settings::{Settings, SettingsFile};
 use crate::{Error, Options, Title};
 
 /// A title that is mapped and linked.
@@ -16,6 +16,8 @@ pub struct Loaded {
     pub process: &'static Process,
     /// Its executable.
     pub executable: Arc<LoadedModule>,
+    /// What is set for it.
+    pub settings: Settings,
 }
 
 /// Maps and links a title, with `/app0` mounted.
@@ -23,16 +25,23 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
     let name = title.executable.file_name().unwrap_or_default().as_encoded_bytes();
     let path = GuestPath::app0().join(name).map_err(Error::at(&title.executable))?;
     let given = options.arguments.iter().map(|argument| argument.as_encoded_bytes().to_vec());
-    let console = Settings::load(&options.home.settings()).console;
+    let file = SettingsFile::open(&options.home.settings());
+    if let Some(damage) = file.damage() {
+        tracing::warn!("{} is ignored: {damage}", options.home.settings().display());
+    }
+    let settings = file.settings(Some(&title.storage_name()));
+    if !settings.profile_names().contains(&settings.controls.profile) {
+        tracing::warn!("there is no profile {:?}, so the default one is used", settings.controls.profile);
+    }
     let process = Process::create(Config {
         arguments: std::iter::once(path.to_bytes()).chain(given).collect(),
         param: title.param.clone(),
         emulate: options.emulate,
         patch_cache: Some(options.home.cache.join("patches")),
         tracing: options.tracing.clone(),
-        utc_offset_minutes: console.utc_offset_minutes,
+        utc_offset_minutes: settings.console.utc_offset_minutes.map(|minutes| minutes.0),
     })?;
-    process.provide(console.for_title(title));
+    process.provide(settings.console.for_title(title));
 
     let mut app0 = Mount::read_only(&title.content).map_err(Error::at(&title.content))?;
     for overlay in &title.overlays {
@@ -46,7 +55,7 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
         Error::Module { path: if error.path == path { title.executable.clone() } else { host }, cause: error.cause }
     };
     let executable = process.linker().load_executable(&title.executable, path.clone(), &preloads).map_err(refused)?;
-    Ok(Loaded { process, executable })
+    Ok(Loaded { process, executable, settings })
 }
 
 /// The guest's path for a host file inside the title. Anything else is taken as a guest path already.

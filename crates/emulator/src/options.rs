@@ -8,7 +8,7 @@ use setebos_kernel::Tracing;
 
 use crate::{Home, Scale};
 
-/// How to run a title. Build it with `..Options::default()`: fields will be added.
+/// How to run a title, over what its settings say. Build it with `..Options::default()`: fields will be added.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// The title's arguments, after its own name.
@@ -27,8 +27,8 @@ pub struct Options {
     pub no_vsync: bool,
     /// Stretches pictures by the nearest pixel, not smoothly.
     pub sharp: bool,
-    /// The internal resolution.
-    pub resolution: Scale,
+    /// The internal resolution, in place of that of the settings.
+    pub resolution: Option<Scale>,
     /// Starts with the frame counter showing.
     pub overlay: bool,
     /// Writes the SHA-256 of each flip here.

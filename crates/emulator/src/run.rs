@@ -2,22 +2,25 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use setebos_host::Host;
+use setebos_host::{Game, Host, Setup};
 use setebos_kernel::files::Mount;
 use setebos_kernel::{Ending, Process};
+use setebos_words::Words;
 use tempfile::TempDir;
 
 use crate::devices::{self, Flips};
 use crate::display::Display;
+use crate::snapshots::Snapshots;
 use crate::stats::Stats;
 use crate::{Error, Loaded, Options, Title, gdb, load};
 
 /// Runs a title until it exits, faults, or its window is closed. Unless it is headless, call this on the main thread.
 pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
-    let Loaded { process, executable } = load(title, options)?;
+    let Loaded { process, executable, settings } = load(title, options)?;
     let _temp0 = Temp0::mount(process, &options.home.cache.join("temp0"))?;
     if title.param.download_data_size != Some(0) {
         let folder = options.home.data.join("download0").join(title.storage_name());
@@ -28,20 +31,30 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
         fs::write(path, "").map_err(Error::at(path))?;
     }
 
-    let mut host = (!options.headless).then(|| Host::open(&title.name())).transpose()?;
+    let words = Arc::new(Words::new(&settings.launcher.language));
+    let setup = Setup {
+        size: settings.window.size.map(|side| side.0.unsigned_abs()),
+        full_screen: settings.window.full_screen,
+        profile: settings.profile(),
+        words: words.clone(),
+    };
+    let mut host = (!options.headless).then(|| Host::open(&title.name(), setup)).transpose()?;
     let flips = Flips::default();
     devices::connect_services(process, title, options, host.as_ref(), &flips)?;
-    let mixer = devices::connect_sound(process, options, host.as_mut())?;
+    let mixer = devices::connect_sound(process, options, &settings.sound, host.as_mut())?;
 
-    let display = Display::connect(process, title, options, host.as_ref(), &flips)?;
+    let notices = host.as_ref().map(Host::notices).unwrap_or_default();
+    let snapshots = Arc::new(Snapshots::new(options.home.clone(), title.storage_name(), notices, words));
+    let display = Display::connect(process, title, options, &settings.graphics, host.as_ref(), &flips, &snapshots)?;
 
     let gdb = options.gdb.map(|port| gdb::Server::start(process, port)).transpose().map_err(Error::Debugger)?;
     process.start(executable).map_err(Error::Start)?;
-    let ending = wait(process, host.as_mut());
+    let ending = wait(&Running { process, snapshots: &snapshots, is_debugged: gdb.is_some() }, host.as_mut());
     gdb.into_iter().for_each(gdb::Server::finish);
     // The title's threads may still be drawing on the window.
     std::mem::forget(host);
     let frame_times = display.finish()?;
+    snapshots.finish();
 
     setebos_libs_services::finish();
     mixer.finish().map_err(Error::at(options.audio_out.as_deref().unwrap_or(Path::new(""))))?;
@@ -54,7 +67,34 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
     Ok(ending)
 }
 
-fn wait(process: &'static Process, host: Option<&mut Host>) -> Ending {
+/// The title, as the hotkeys reach it.
+struct Running<'a> {
+    process: &'static Process,
+    snapshots: &'a Snapshots,
+    /// GDB then decides when the threads run.
+    is_debugged: bool,
+}
+
+impl Game for Running<'_> {
+    fn pause(&self, is_paused: bool) {
+        match (self.is_debugged, is_paused) {
+            (true, _) => {}
+            (false, true) => self.process.debugger().attach(),
+            (false, false) => self.process.debugger().detach(),
+        }
+    }
+
+    fn screenshot(&self) {
+        self.snapshots.wants_picture.store(true, Ordering::Relaxed);
+    }
+
+    fn capture(&self) {
+        self.snapshots.wants_capture.store(true, Ordering::Relaxed);
+    }
+}
+
+fn wait(running: &Running, host: Option<&mut Host>) -> Ending {
+    let process = running.process;
     let ending = || loop {
         if let Some(ending) = process.wait(Duration::from_secs(3600)) {
             return ending;
@@ -64,7 +104,7 @@ fn wait(process: &'static Process, host: Option<&mut Host>) -> Ending {
         let remote = host.remote();
         std::thread::scope(|scope| {
             scope.spawn(|| (ending(), remote.stop()));
-            host.run();
+            host.run(running);
             process.end(Ending::Exited(0));
         });
     }

@@ -48,25 +48,39 @@ fn executable_in(folder: &Path) -> Result<PathBuf, Error> {
     })
 }
 
+/// A file below `sce_sys`, from the highest layer that has it.
+fn system_file(layers: &[PathBuf], content: &PathBuf, path: &str) -> Option<PathBuf> {
+    let inside = |layer| path.split('/').try_fold(child(layer, "sce_sys")?, |folder, name| child(&folder, name));
+    layers.iter().rev().chain([content]).map(PathBuf::as_path).find_map(inside)
+}
+
+fn parse_param(path: &Path) -> Result<Param, Box<dyn std::error::Error>> {
+    let mut bytes = Vec::new();
+    let file = Some(path).filter(|path| path.is_file()).ok_or("is not a file")?;
+    fs::File::open(file)?.take(MAX_PARAM_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(Param::parse(&bytes)?)
+}
+
 /// A title runs without its `param.json`, so one that cannot be read is only a warning.
 fn read_param(layers: &[PathBuf], content: &PathBuf) -> Param {
-    let Some(path) =
-        layers.iter().rev().chain([content]).find_map(|folder| child(&child(folder, "sce_sys")?, "param.json"))
-    else {
-        return Param::default();
-    };
-    let read = || -> Result<Param, Box<dyn std::error::Error>> {
-        let mut bytes = Vec::new();
-        let file = Some(&path).filter(|path| path.is_file()).ok_or("is not a file")?;
-        fs::File::open(file)?.take(MAX_PARAM_SIZE as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(Param::parse(&bytes)?)
-    };
-    read().inspect_err(|error| tracing::warn!("{} {error}; going on without it", path.display())).unwrap_or_default()
+    let Some(path) = system_file(layers, content, "param.json") else { return Param::default() };
+    parse_param(&path)
+        .inspect_err(|error| tracing::warn!("{} {error}; going on without it", path.display()))
+        .unwrap_or_default()
 }
 
 impl Title {
     /// Finds the title at a folder or an executable. With `content`, its files are there and not beside it.
     pub fn locate(path: &Path, content: Option<&Path>) -> Result<Self, Error> {
+        let title = Self::locate_without_update(path, content)?;
+        match title.update_beside() {
+            Some(update) => title.with_update(&update),
+            None => Ok(title),
+        }
+    }
+
+    /// Likewise, but it does not search the folder around the title for an update.
+    pub fn locate_without_update(path: &Path, content: Option<&Path>) -> Result<Self, Error> {
         let folder_at = |path: &Path| path.canonicalize().map_err(Error::at(path));
         let executable =
             if path.metadata().map_err(Error::at(path))?.is_dir() { executable_in(path)? } else { path.to_owned() };
@@ -79,11 +93,7 @@ impl Title {
             (None, _) => folder.clone(),
         };
         let overlays = Vec::from_iter((folder != content).then_some(folder));
-        let title = Self { executable, param: read_param(&overlays, &content), overlays, content };
-        match title.update_beside() {
-            Some(update) => title.with_update(&update),
-            None => Ok(title),
-        }
+        Ok(Self { executable, param: read_param(&overlays, &content), overlays, content })
     }
 
     /// The folder beside the title's that has its name and `-update` or `-patch`.
@@ -107,6 +117,16 @@ impl Title {
             (_, None) => Ok(self),
             _ => Ok(Self { param, ..self }),
         }
+    }
+
+    /// A file below its `sce_sys`, such as `icon0.png`, in any letter case.
+    pub fn system_file(&self, path: &str) -> Option<PathBuf> {
+        system_file(&self.overlays, &self.content, path)
+    }
+
+    /// What is wrong with its `param.json`, if it has one that cannot be read.
+    pub fn param_damage(&self) -> Option<String> {
+        parse_param(&self.system_file("param.json")?).err().map(|error| format!("param.json {error}"))
     }
 
     /// Its name, for people.

@@ -76,7 +76,12 @@ pub trait Listener: Send + Sync {
         None
     }
 
-    /// That frame has reached its flip.
+    /// Whether to capture the frame that is beginning, too.
+    fn wants_capture(&self) -> bool {
+        false
+    }
+
+    /// A captured frame has reached its flip.
     fn captured(&self, _job: Result<Job, Error>) {}
 
     /// A packet failed. The queue goes on after a failed draw or dispatch, and otherwise drops the rest of the submit.

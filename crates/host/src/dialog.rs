@@ -3,25 +3,24 @@
 use sdl3::event::Event;
 use sdl3::keyboard::Scancode;
 use sdl3::video::Window;
-use setebos_libs_services::pad::Buttons;
 use setebos_overlay::{Desk, Input};
 
-const BUTTONS: [(Buttons, Input); 10] = [
-    (Buttons::UP, Input::Move(0, -1)),
-    (Buttons::DOWN, Input::Move(0, 1)),
-    (Buttons::LEFT, Input::Move(-1, 0)),
-    (Buttons::RIGHT, Input::Move(1, 0)),
-    (Buttons::CROSS, Input::Choose),
-    (Buttons::CIRCLE, Input::Cancel),
-    (Buttons::SQUARE, Input::Delete),
-    (Buttons::TRIANGLE, Input::Type(' ')),
-    (Buttons::R2, Input::Done),
-    (Buttons::OPTIONS, Input::Done),
-];
+use crate::controls::Control;
 
-/// Passes on a pad's buttons that have just been pressed.
-pub fn press(desk: &Desk, buttons: Buttons) {
-    BUTTONS.iter().filter(|(button, _)| buttons.contains(*button)).for_each(|&(_, input)| desk.handle(input));
+/// Passes on a part of a pad that has just been pressed. A profile does not change these.
+pub fn press(desk: &Desk, part: Control) {
+    desk.handle(match part {
+        Control::Up | Control::LeftStickUp => Input::Move(0, -1),
+        Control::Down | Control::LeftStickDown => Input::Move(0, 1),
+        Control::Left | Control::LeftStickLeft => Input::Move(-1, 0),
+        Control::Right | Control::LeftStickRight => Input::Move(1, 0),
+        Control::Cross => Input::Choose,
+        Control::Circle => Input::Cancel,
+        Control::Square => Input::Delete,
+        Control::Triangle => Input::Type(' '),
+        Control::R2 | Control::Options => Input::Done,
+        _ => return,
+    });
 }
 
 /// Passes on what a keyboard does.

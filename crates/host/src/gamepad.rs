@@ -4,26 +4,53 @@ use std::time::{Duration, Instant};
 
 use sdl3::event::Event;
 use sdl3::gamepad::{Axis, Button, GamepadType};
-use sdl3::joystick::JoystickId;
+use sdl3::joystick::{ConnectionState, JoystickId};
 use sdl3::sensor::SensorType;
-use setebos_libs_services::pad::{Buttons, Feedback, Motion, PadState, Touch, TriggerEffect};
+use setebos_libs_services::pad::{Feedback, Motion, Touch, TriggerEffect};
+
+use crate::controls::{Control, Reading};
 
 const GRAVITY: f32 = 9.806_65;
-/// How far a trigger must be pulled to count as a button.
-const TRIGGER_THRESHOLD: u8 = 8;
 /// SDL stops the motors after a time, so they are started again well before it.
 const RUMBLE_TIME: Duration = Duration::from_secs(2);
 
+/// In SDL's order. The paddles of a DualSense Edge are its back buttons and its Fn buttons.
+pub(crate) const BUTTONS: [(Button, Control); 21] = [
+    (Button::South, Control::Cross),
+    (Button::East, Control::Circle),
+    (Button::West, Control::Square),
+    (Button::North, Control::Triangle),
+    (Button::Back, Control::Create),
+    (Button::Guide, Control::Ps),
+    (Button::Start, Control::Options),
+    (Button::LeftStick, Control::L3),
+    (Button::RightStick, Control::R3),
+    (Button::LeftShoulder, Control::L1),
+    (Button::RightShoulder, Control::R1),
+    (Button::DPadUp, Control::Up),
+    (Button::DPadDown, Control::Down),
+    (Button::DPadLeft, Control::Left),
+    (Button::DPadRight, Control::Right),
+    (Button::Misc1, Control::Mute),
+    (Button::RightPaddle1, Control::Paddle1),
+    (Button::LeftPaddle1, Control::Paddle2),
+    (Button::RightPaddle2, Control::Paddle3),
+    (Button::LeftPaddle2, Control::Paddle4),
+    (Button::Touchpad, Control::TouchPad),
+];
+
+/// A pad of the host's.
 pub struct Gamepad {
-    pub id: JoystickId,
-    pub state: PadState,
+    pub(crate) id: JoystickId,
+    /// What is pressed.
+    pub reading: Reading,
     device: sdl3::gamepad::Gamepad,
     rumbling: Option<([u8; 2], Instant)>,
     uses_speaker: bool,
 }
 
 impl Gamepad {
-    pub fn open(subsystem: &sdl3::GamepadSubsystem, id: JoystickId, player: usize) -> Result<Self, sdl3::Error> {
+    pub(crate) fn open(subsystem: &sdl3::GamepadSubsystem, id: JoystickId, player: usize) -> Result<Self, sdl3::Error> {
         let device = subsystem.open(id)?;
         // Many pads lack these.
         _ = device.set_player_index(player as u16);
@@ -31,14 +58,40 @@ impl Gamepad {
             _ = device.sensor_set_enabled(sensor, true);
         }
         tracing::info!("player {} has the pad {:?}", player + 1, device.name().unwrap_or_default());
-        Ok(Self { id, state: PadState::default(), device, rumbling: None, uses_speaker: false })
+        let mut reading = Reading::default();
+        BUTTONS.into_iter().for_each(|(button, part)| reading.press(part, device.button(button).into()));
+        Ok(Self { id, reading, device, rumbling: None, uses_speaker: false })
     }
 
-    pub fn handle(&mut self, event: &Event) {
-        let state = &mut self.state;
+    /// Its maker's name for it.
+    pub fn name(&self) -> String {
+        self.device.name().unwrap_or_default()
+    }
+
+    /// Whether it has no cable, if that is known.
+    pub fn is_wireless(&self) -> Option<bool> {
+        match self.device.connection_state() {
+            Ok(ConnectionState::Wired) => Some(false),
+            Ok(ConnectionState::Wireless) => Some(true),
+            _ => None,
+        }
+    }
+
+    /// Its battery's charge in percent, if it tells.
+    pub fn battery(&self) -> Option<u8> {
+        self.device.power_info().percentage.try_into().ok()
+    }
+
+    pub(crate) fn handle(&mut self, event: &Event) {
+        let state = &mut self.reading;
         match *event {
-            Event::GamepadButtonDown { which, button, .. } if which == self.id => state.buttons.insert(bit(button)),
-            Event::GamepadButtonUp { which, button, .. } if which == self.id => state.buttons.remove(bit(button)),
+            Event::GamepadButtonDown { which, button, .. } | Event::GamepadButtonUp { which, button, .. }
+                if which == self.id =>
+            {
+                if let Some(&(_, part)) = BUTTONS.iter().find(|row| row.0 == button) {
+                    state.press(part, matches!(event, Event::GamepadButtonDown { .. }).into());
+                }
+            }
             Event::GamepadAxisMotion { which, axis, value, .. } if which == self.id => move_axis(state, axis, value),
             Event::GamepadTouchpadDown { which, finger: finger @ 0..2, x, y, .. }
             | Event::GamepadTouchpadMotion { which, finger: finger @ 0..2, x, y, .. }
@@ -76,14 +129,22 @@ impl Gamepad {
         }
     }
 
-    pub fn keep_rumbling(&mut self) {
+    /// Stops the motors and frees the triggers, which would otherwise stay as they are.
+    pub fn rest(&mut self) {
+        let off = TriggerEffect::Off;
+        [Feedback::Rumble([0; 2]), Feedback::LeftTrigger(off), Feedback::RightTrigger(off)]
+            .into_iter()
+            .for_each(|it| self.show(it));
+    }
+
+    pub(crate) fn keep_rumbling(&mut self) {
         if let Some((motors, _)) = self.rumbling.filter(|(_, since)| since.elapsed() > RUMBLE_TIME / 2) {
             self.show(Feedback::Rumble(motors));
         }
     }
 
     /// A DualSense sends its sound to its headphones, until a report gives the speaker a volume and the path.
-    pub fn use_speaker(&mut self, wanted: bool) {
+    pub(crate) fn use_speaker(&mut self, wanted: bool) {
         let is_new = !std::mem::replace(&mut self.uses_speaker, wanted);
         if wanted && is_new && self.device.r#type() == GamepadType::PS5 {
             let mut report = [0; 47];
@@ -103,39 +164,13 @@ impl Gamepad {
     }
 }
 
-fn bit(button: Button) -> Buttons {
-    match button {
-        Button::South => Buttons::CROSS,
-        Button::East => Buttons::CIRCLE,
-        Button::West => Buttons::SQUARE,
-        Button::North => Buttons::TRIANGLE,
-        Button::Start => Buttons::OPTIONS,
-        Button::LeftStick => Buttons::L3,
-        Button::RightStick => Buttons::R3,
-        Button::LeftShoulder => Buttons::L1,
-        Button::RightShoulder => Buttons::R1,
-        Button::DPadUp => Buttons::UP,
-        Button::DPadDown => Buttons::DOWN,
-        Button::DPadLeft => Buttons::LEFT,
-        Button::DPadRight => Buttons::RIGHT,
-        // The console keeps Create for itself, and other pads need some way to press the touch pad.
-        Button::Touchpad | Button::Back => Buttons::TOUCH_PAD,
-        _ => Buttons::empty(),
-    }
-}
-
-fn move_axis(state: &mut PadState, axis: Axis, value: i16) {
-    let (stick, trigger) = (((value >> 8) + 128) as u8, (value.max(0) >> 7) as u8);
+fn move_axis(reading: &mut Reading, axis: Axis, value: i16) {
+    let position = f32::from(value) / f32::from(i16::MAX);
     match axis {
-        Axis::LeftX => state.left_stick[0] = stick,
-        Axis::LeftY => state.left_stick[1] = stick,
-        Axis::RightX => state.right_stick[0] = stick,
-        Axis::RightY => state.right_stick[1] = stick,
-        Axis::TriggerLeft => state.triggers[0] = trigger,
-        Axis::TriggerRight => state.triggers[1] = trigger,
+        Axis::TriggerLeft => reading.press(Control::L2, position),
+        Axis::TriggerRight => reading.press(Control::R2, position),
+        _ => reading.push_axis(Control::STICKS.as_flattened()[axis as usize], position),
     }
-    state.buttons.set(Buttons::L2, state.triggers[0] >= TRIGGER_THRESHOLD);
-    state.buttons.set(Buttons::R2, state.triggers[1] >= TRIGGER_THRESHOLD);
 }
 
 /// A mode, a bit for each active zone, three bits of strength for each zone, and later a frequency.

@@ -3,12 +3,19 @@
 //! [`Host`] stays on the main thread, as every system's windows must. Other threads get a [`Surface`] to draw on, the
 //! [`Pads`] to read and a [`Remote`] with which to end the event loop.
 
+mod bounded;
+pub mod controls;
 mod dialog;
 mod gamepad;
+mod hotkeys;
 mod input;
-mod keyboard;
+mod mailbox;
 mod popup;
+mod seats;
 mod speakers;
+mod survey;
+mod usb;
+mod virtual_pads;
 mod window;
 
 use std::sync::Arc;
@@ -16,16 +23,23 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use sdl3::event::{Event, WindowEvent};
-use sdl3::keyboard::Scancode;
 use setebos_libs_services::pad::Pads;
+use setebos_libs_services::peripherals::Peripherals;
 use setebos_media::{Mixer, PadSound};
-use setebos_overlay::{Desk, Meter};
+use setebos_overlay::{Desk, Meter, Notices, Ticket};
+use setebos_words::Words;
 
+pub use crate::bounded::Bounded;
+use crate::controls::{Control, Profile};
+pub use crate::gamepad::Gamepad;
+pub use crate::hotkeys::Game;
 use crate::input::Input;
 use crate::popup::Popup;
+pub use crate::seats::Seats;
 use crate::speakers::{PadDevice, Speakers};
-pub use crate::window::Surface;
+pub use crate::survey::Survey;
 use crate::window::Window;
+pub use crate::window::{Surface, desktop};
 
 /// How long a pad's feedback or a request to stop may wait. Input never waits.
 const TICK: Duration = Duration::from_millis(8);
@@ -53,7 +67,7 @@ pub enum Error {
 /// Why the event loop ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
-    /// The player closed the window, or interrupted the process.
+    /// The player closed the window, quit from the menu, or interrupted the process.
     Closed,
     /// [`Remote::stop`] was called.
     Stopped,
@@ -70,6 +84,24 @@ impl Remote {
     }
 }
 
+/// How a player wants to play.
+pub struct Setup {
+    /// The window's width and height.
+    pub size: [u32; 2],
+    /// Whether it starts in full screen.
+    pub full_screen: bool,
+    /// The controls.
+    pub profile: Profile,
+    /// The language of the pause menu.
+    pub words: Arc<Words>,
+}
+
+/// Starts SDL. Call it on the main thread.
+pub fn start() -> Result<sdl3::Sdl, Error> {
+    sdl3::hint::set("SDL_APP_NAME", "Setebos");
+    sdl3::init().map_err(|error| Error::NoDisplay(error.to_string()))
+}
+
 /// The window and the devices. Keep it for as long as anything draws on its surface.
 pub struct Host {
     speakers: Option<Speakers>,
@@ -78,8 +110,13 @@ pub struct Host {
     input: Input,
     desk: Arc<Desk>,
     meter: Arc<Meter>,
-    /// For the dialog and the meter.
-    popups: [Popup; 2],
+    notices: Arc<Notices>,
+    words: Arc<Words>,
+    /// The pause menu, while the game is paused.
+    menu: Option<Ticket>,
+    holds_mouse: bool,
+    /// For the dialog, the meter and the notice.
+    popups: [Popup; 3],
     window: Window,
     events: sdl3::EventPump,
     remote: Remote,
@@ -88,22 +125,25 @@ pub struct Host {
 
 impl Host {
     /// Opens the window, and finds the pads.
-    pub fn open(title: &str) -> Result<Self, Error> {
-        sdl3::hint::set("SDL_APP_NAME", "Setebos");
-        // Sony's pads report motion and take effects over Bluetooth only in this mode.
-        sdl3::hint::set("SDL_JOYSTICK_ENHANCED_REPORTS", "1");
-        let sdl = sdl3::init().map_err(|error| Error::NoDisplay(error.to_string()))?;
-        let window = Window::open(&sdl, title)?;
+    pub fn open(title: &str, setup: Setup) -> Result<Self, Error> {
+        // A game on one screen is still played while another screen has the keyboard.
+        sdl3::hint::set("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1");
+        let sdl = start()?;
+        let window = Window::open(&sdl, title, &setup)?;
         let events = sdl.event_pump().map_err(|error| Error::NoWindow(error.to_string()))?;
         let desk = Arc::new(Desk::attended());
         Ok(Self {
             speakers: None,
             pad_sound: Arc::default(),
             pad_device: None,
-            input: Input::new(&sdl, desk.clone()),
+            input: Input::new(&sdl, desk.clone(), setup.profile),
             desk,
             meter: Arc::default(),
-            popups: [Popup::default(), Popup::in_corner()],
+            notices: Arc::default(),
+            words: setup.words,
+            menu: None,
+            holds_mouse: false,
+            popups: [[0.5, 0.5], [0.0, 0.0], [0.5, 0.95]].map(Popup::at),
             window,
             events,
             remote: Remote::default(),
@@ -111,9 +151,11 @@ impl Host {
         })
     }
 
-    /// Plays the mix on the default device, following it when it changes. After a failure the title can run on.
-    pub fn play(&mut self, mixer: Arc<Mixer>) -> Result<(), Error> {
-        self.speakers = Some(Speakers::open(&self.sdl, mixer).map_err(|error| Error::NoSound(error.to_string()))?);
+    /// Plays the mix on the default device, following it when it changes, at a volume from 0 to 1. After a failure
+    /// the title can run on.
+    pub fn play(&mut self, mixer: Arc<Mixer>, volume: f32) -> Result<(), Error> {
+        self.speakers =
+            Some(Speakers::open(&self.sdl, mixer, volume).map_err(|error| Error::NoSound(error.to_string()))?);
         Ok(())
     }
 
@@ -137,7 +179,17 @@ impl Host {
         self.desk.clone()
     }
 
-    /// The frame counter, which F10 switches.
+    /// The keyboard and the mouse, if the profile has the title see them as themselves.
+    pub fn peripherals(&self) -> Option<Arc<Peripherals>> {
+        self.input.peripherals()
+    }
+
+    /// Where to tell the player of something that needs no answer.
+    pub fn notices(&self) -> Arc<Notices> {
+        self.notices.clone()
+    }
+
+    /// The frame counter, which a hotkey switches.
     pub fn meter(&self) -> Arc<Meter> {
         self.meter.clone()
     }
@@ -148,43 +200,70 @@ impl Host {
     }
 
     /// Handles events until the window is closed or the remote stops it.
-    pub fn run(&mut self) -> Ending {
-        while !self.remote.0.load(Ordering::Acquire) {
+    pub fn run(&mut self, game: &dyn Game) -> Ending {
+        let ending = loop {
             match self.events.wait_event_timeout(TICK) {
-                Some(Event::Quit { .. }) => return Ending::Closed,
-                Some(Event::KeyDown { scancode: Some(Scancode::F11), repeat: false, .. }) => {
-                    self.window.toggle_full_screen()
-                }
-                Some(Event::KeyDown { scancode: Some(Scancode::F10), repeat: false, .. }) => self.meter.toggle(),
-                Some(Event::Window { win_event: WindowEvent::PixelSizeChanged(..), .. }) => {
-                    self.window.measure();
-                    self.popups.iter_mut().for_each(Popup::invalidate);
-                }
-                Some(Event::Window { win_event: WindowEvent::Exposed, .. }) => {
-                    self.popups.iter_mut().for_each(Popup::invalidate)
-                }
-                Some(Event::AudioDeviceAdded { .. } | Event::AudioDeviceRemoved { .. }) => {
-                    self.pad_device = PadDevice::find(&self.sdl, self.pad_sound.clone());
-                }
-                Some(event) => self.input.handle(&event),
-                None => {}
+                Some(Event::Quit { .. }) => break Ending::Closed,
+                Some(event) => self.handle(&event),
+                None => self.input.report(),
             }
-            self.input.report();
-            self.input.deliver_feedback();
+            if let Some(ending) = self.obey(game).or(self.remote.0.load(Ordering::Acquire).then_some(Ending::Stopped)) {
+                break ending;
+            }
+            if self.menu.is_none() {
+                self.input.deliver_feedback();
+            }
+            if self.desk.is_busy() {
+                self.hold_mouse(false);
+            }
             self.input.use_speakers(self.pad_device.is_some());
             self.update_popups();
+        };
+        self.input.rest();
+        // Closing a pad waits until it has had its last report.
+        self.input.close();
+        ending
+    }
+
+    fn handle(&mut self, event: &Event) {
+        let is_pointing = self.input.profile.wants_mouse() && !self.holds_mouse;
+        match event {
+            Event::Window { win_event: WindowEvent::PixelSizeChanged(..) | WindowEvent::Exposed, .. } => {
+                self.window.measure();
+                self.popups.iter_mut().for_each(Popup::invalidate);
+            }
+            Event::Window { win_event: WindowEvent::FocusLost, .. } => self.hold_mouse(false),
+            Event::AudioDeviceAdded { .. } | Event::AudioDeviceRemoved { .. } if self.speakers.is_some() => {
+                self.pad_device = PadDevice::find(&self.sdl, self.pad_sound.clone());
+            }
+            Event::MouseButtonDown { .. } if is_pointing => self.hold_mouse(!self.desk.is_busy()),
+            Event::MouseMotion { .. } | Event::MouseWheel { .. } if is_pointing => {}
+            _ => self.input.handle(event),
         }
-        Ending::Stopped
+    }
+
+    /// Takes the pointer away from the desktop, or gives it back.
+    fn hold_mouse(&mut self, wanted: bool) {
+        if std::mem::replace(&mut self.holds_mouse, wanted) != wanted {
+            self.sdl.mouse().set_relative_mouse_mode(self.window.inner(), wanted);
+            let key = self.input.profile.bindings.of(Control::Pause).iter().find(|source| !source.is_pad());
+            if let Some(key) = key.filter(|_| wanted) {
+                self.notices.post(&self.words.with("notice-mouse", [("key", key.to_string().into())]));
+            }
+        }
     }
 
     fn update_popups(&mut self) {
-        let ([dialog, meter], parent) = (&mut self.popups, self.window.inner());
+        let ([dialog, meter, notice], parent) = (&mut self.popups, self.window.inner());
         if let Err(error) = dialog.update(self.desk.picture(), parent, &self.events) {
             tracing::warn!("a dialog cannot be shown, so answer it blind with Enter or Escape: {error}");
         }
         if let Err(error) = meter.update(self.meter.picture(), parent, &self.events) {
             tracing::warn!("the frame counter cannot be shown: {error}");
             self.meter.toggle();
+        }
+        if let Err(error) = notice.update(self.notices.picture(), parent, &self.events) {
+            tracing::warn!("a notice cannot be shown: {error}");
         }
         // With no window manager, keys go to whichever window the pointer is over.
         let windows = self.popups.iter().flat_map(|popup| &popup.window).chain([parent]);

@@ -8,17 +8,16 @@ use setebos_overlay::Picture;
 
 type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-#[derive(Default)]
 pub struct Popup {
-    /// Whether it goes in the top left corner, rather than the middle.
-    in_corner: bool,
+    /// How much of the spare room is to its left and above it.
+    place: [f32; 2],
     pub window: Option<Window>,
     shown: Option<Arc<Picture>>,
 }
 
 impl Popup {
-    pub fn in_corner() -> Self {
-        Self { in_corner: true, ..Self::default() }
+    pub fn at(place: [f32; 2]) -> Self {
+        Self { place, window: None, shown: None }
     }
 
     /// Has the picture drawn again, as it must be when a window is uncovered or resized.
@@ -37,7 +36,12 @@ impl Popup {
     }
 
     fn draw(&mut self, picture: &Picture, parent: &Window, events: &sdl3::EventPump) -> Fallible {
-        let (size, room) = ((picture.width, picture.height), parent.size());
+        let (drawn, room) = ((picture.width, picture.height), parent.size());
+        // Where the desktop counts in pixels, it leaves the scaling to us.
+        let fit = (room.0 as f32 / drawn.0 as f32).min(room.1 as f32 / drawn.1 as f32);
+        let scale =
+            |side: u32| (side as f32 * (parent.display_scale() / parent.pixel_density()).min(fit)).max(1.0) as u32;
+        let size = (scale(drawn.0), scale(drawn.1));
         let window = match self.window.take().filter(|window| window.size() == size) {
             Some(window) => window,
             // A tooltip leaves the keyboard with its parent.
@@ -45,14 +49,13 @@ impl Popup {
             None => unsafe { parent.subsystem().popup_window(parent, size.0, size.1) }.tooltip().hidden().build()?,
         };
         let window = self.window.insert(window);
-        let place = |room: u32, size: u32| {
-            sdl3::video::WindowPos::Positioned(if self.in_corner { 0 } else { (room as i32 - size as i32) / 2 })
-        };
-        window.set_position(place(room.0, size.0), place(room.1, size.1));
+        let place =
+            |spare: u32, axis: usize| sdl3::video::WindowPos::Positioned((spare as f32 * self.place[axis]) as i32);
+        window.set_position(place(room.0.saturating_sub(size.0), 0), place(room.1.saturating_sub(size.1), 1));
         window.show();
 
         let mut pixels = picture.pixels.as_flattened().to_vec();
-        let source = sdl3::surface::Surface::from_data(&mut pixels, size.0, size.1, size.0 * 3, PixelFormat::RGB24)?;
+        let source = sdl3::surface::Surface::from_data(&mut pixels, drawn.0, drawn.1, drawn.0 * 3, PixelFormat::RGB24)?;
         let mut target = window.surface(events)?;
         source.blit_scaled(None, &mut target, None, sdl3::sys::surface::SDL_ScaleMode::LINEAR)?;
         Ok(target.update_window()?)

@@ -7,7 +7,7 @@ use setebos_media::{Frame, Mixer, PadSound, SAMPLE_RATE};
 
 /// Plays until it is dropped.
 pub struct Speakers {
-    _stream: AudioStreamWithCallback<Feed>,
+    stream: AudioStreamWithCallback<Feed>,
 }
 
 struct Feed {
@@ -25,13 +25,19 @@ impl AudioCallback<f32> for Feed {
 }
 
 impl Speakers {
-    pub fn open(sdl: &sdl3::Sdl, mixer: Arc<Mixer>) -> Result<Self, sdl3::Error> {
+    pub fn open(sdl: &sdl3::Sdl, mixer: Arc<Mixer>, volume: f32) -> Result<Self, sdl3::Error> {
         sdl3::hint::set("SDL_AUDIO_DEVICE_SAMPLE_FRAMES", "256");
         let spec =
             AudioSpec { freq: Some(SAMPLE_RATE as i32), channels: Some(2), format: Some(AudioFormat::f32_sys()) };
         let stream = sdl.audio()?.open_playback_stream(&spec, Feed { mixer, frames: Vec::new() })?;
+        // The ear hears the square as an even scale.
+        stream.set_gain(volume * volume)?;
         stream.resume()?;
-        Ok(Self { _stream: stream })
+        Ok(Self { stream })
+    }
+
+    pub fn name(&self) -> String {
+        self.stream.device_name().unwrap_or_default()
     }
 }
 

@@ -6,9 +6,7 @@ use parking_lot::Mutex;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle};
 use sdl3::video::FullscreenType;
 
-use crate::Error;
-
-const FIRST_SIZE: (u32, u32) = (1280, 720);
+use crate::{Error, Setup};
 
 /// What a Vulkan surface is made from. The handles are valid while the [`Host`](crate::Host) lives.
 #[derive(Debug, Clone)]
@@ -38,16 +36,25 @@ pub struct Window {
     surface: Surface,
 }
 
+/// Connects to the desktop.
+pub fn desktop(sdl: &sdl3::Sdl) -> Result<sdl3::VideoSubsystem, Error> {
+    let video = sdl.video().map_err(|error| Error::NoDisplay(error.to_string()))?;
+    // With no desktop, SDL falls back to drivers that show nothing.
+    if matches!(video.current_video_driver(), "offscreen" | "dummy" | "evdev") {
+        return Err(Error::NoDisplay("no desktop answers".into()));
+    }
+    Ok(video)
+}
+
 impl Window {
-    pub fn open(sdl: &sdl3::Sdl, title: &str) -> Result<Self, Error> {
-        let video = sdl.video().map_err(|error| Error::NoDisplay(error.to_string()))?;
-        // With no desktop, SDL falls back to drivers that show nothing.
-        if matches!(video.current_video_driver(), "offscreen" | "dummy" | "evdev") {
-            return Err(Error::NoDisplay("no desktop answers".into()));
-        }
+    pub fn open(sdl: &sdl3::Sdl, title: &str, setup: &Setup) -> Result<Self, Error> {
+        let video = desktop(sdl)?;
         let refused = |error: &dyn ToString| Error::NoWindow(error.to_string());
         let title = title.replace(char::is_control, " ");
-        let mut builder = video.window(&title, FIRST_SIZE.0, FIRST_SIZE.1);
+        let mut builder = video.window(&title, setup.size[0], setup.size[1]);
+        if setup.full_screen {
+            builder.fullscreen();
+        }
         let window = builder.position_centered().resizable().high_pixel_density().build().map_err(|it| refused(&it))?;
         let surface = Surface {
             display: window.display_handle().map_err(|error| refused(&error))?.as_raw(),

@@ -1,6 +1,7 @@
 //! A built-in font, and the host's fonts for the characters that it lacks.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use ab_glyph::{Font, FontArc, FontRef, FontVec};
 
@@ -10,7 +11,7 @@ pub struct Fonts {
     loaded: Vec<FontArc>,
     /// Which of them has each character.
     known: HashMap<char, usize>,
-    host: Option<fontdb::Database>,
+    host: HostFonts,
 }
 
 impl Fonts {
@@ -29,7 +30,20 @@ impl Fonts {
     }
 
     fn load(&mut self, character: char) -> Option<usize> {
-        let host = self.host.get_or_insert_with(|| {
+        let (file, index) = self.host.with(character)?;
+        self.loaded.push(FontVec::try_from_vec_and_index(file, index).ok()?.into());
+        Some(self.loaded.len() - 1)
+    }
+}
+
+/// The fonts that are installed. They are listed when the first is needed.
+#[derive(Default)]
+pub struct HostFonts(OnceLock<fontdb::Database>);
+
+impl HostFonts {
+    /// The file of a plain font that has a character, and its index there. One without serifs is preferred.
+    pub fn with(&self, character: char) -> Option<(Vec<u8>, u32)> {
+        let host = self.0.get_or_init(|| {
             let mut host = fontdb::Database::new();
             host.load_system_fonts();
             host
@@ -37,12 +51,15 @@ impl Fonts {
         let try_face = |data: &[u8], index| {
             let font = FontRef::try_from_slice_and_index(data, index).ok()?;
             font.outline(Some(font.glyph_id(character)).filter(|glyph| glyph.0 != 0)?)?;
-            FontVec::try_from_vec_and_index(data.to_vec(), index).ok()
+            Some((data.to_vec(), index))
         };
-        let plain =
-            host.faces().filter(|face| face.style == fontdb::Style::Normal && face.weight <= fontdb::Weight::MEDIUM);
-        let font = plain.filter_map(|face| host.with_face_data(face.id, try_face)).flatten().next()?;
-        self.loaded.push(font.into());
-        Some(self.loaded.len() - 1)
+        let mut plain = Vec::from_iter(
+            host.faces().filter(|face| face.style == fontdb::Style::Normal && face.weight <= fontdb::Weight::MEDIUM),
+        );
+        plain.sort_by_key(|face| {
+            let is_sans = ["Sans", "Gothic", "Hei", "UI"].iter().any(|part| face.post_script_name.contains(part));
+            (!is_sans, face.monospaced, face.weight != fontdb::Weight::NORMAL)
+        });
+        plain.into_iter().filter_map(|face| host.with_face_data(face.id, try_face)).flatten().next()
     }
 }

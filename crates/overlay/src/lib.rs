@@ -8,11 +8,13 @@ mod desk;
 mod dialog;
 mod fonts;
 mod meter;
+mod notice;
 mod paint;
 
 pub use canvas::Picture;
 pub use desk::{Desk, Ticket};
 pub use dialog::{Answer, Entry, Input, Prompt};
-pub use fonts::Fonts;
+pub use fonts::{Fonts, HostFonts};
 pub use meter::Meter;
+pub use notice::Notices;
 pub use paint::WIDTH;

@@ -60,6 +60,19 @@ pub fn figures(lines: &[String], fonts: &mut Fonts) -> Picture {
     canvas.picture
 }
 
+/// A few lines, in a box that fits them.
+pub fn notice(text: &str, fonts: &mut Fonts) -> Picture {
+    let mut canvas = Canvas { picture: Picture { width: 0, height: 0, pixels: Vec::new() }, fonts };
+    let lines = canvas.wrap(text, INNER, 3);
+    let width = lines.iter().map(|line| canvas.measure(line)).max().unwrap_or(0) + 2 * MARGIN;
+    let height = LINE_HEIGHT * lines.len() as u32 + 2 * GAP;
+    canvas.picture = Picture { width, height, pixels: vec![RAISED; (width * height) as usize] };
+    for (row, line) in (0..).zip(&lines) {
+        canvas.label(Area { x: 0, y: GAP + row * LINE_HEIGHT, width, height: LINE_HEIGHT }, line, TEXT);
+    }
+    canvas.picture
+}
+
 impl Page<'_> {
     fn row(&mut self, height: u32, gap: u32) -> Area {
         self.y += height + gap;

@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::slot::FILES;
+use crate::transaction::BEFORE_IMPORT;
 use crate::{At, Description, Error, Result, Slot, SlotId, Store, tree};
 
 /// An archive holds this file, with this text.
@@ -66,7 +67,9 @@ impl Store {
             return Err(Error::Empty(path.into()));
         }
         let import = |(description, lease, slot): (Description, crate::Lease, Slot)| {
-            lease.begin_with(description, |work| tree::copy(&slot.folder, work, Path::to_owned))?.finish_import()?;
+            lease
+                .begin_with(description, |work| tree::copy(&slot.folder, work, Path::to_owned))?
+                .replace(BEFORE_IMPORT)?;
             Ok(slot.id)
         };
         found.into_iter().map(import).collect()

@@ -15,6 +15,7 @@
 
 mod archive;
 mod description;
+mod history;
 mod slot;
 mod store;
 mod transaction;
@@ -24,6 +25,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use description::{BLOCK_SIZE, Description};
+pub use history::Kept;
 pub use slot::{Lease, Slot, Version};
 pub use store::{SlotId, Store};
 pub use transaction::Transaction;

@@ -10,7 +10,9 @@ use crate::{At, Description, Lease, Result, description, tree};
 const WORK: &str = "work";
 /// Holds only copies, so it can always be removed.
 const STAGING: &str = "staging";
-const UNFINISHED: &str = "unfinished-";
+pub const UNFINISHED: &str = "unfinished-";
+pub const BEFORE_IMPORT: &str = "before-import-";
+pub const BEFORE_RESTORE: &str = "before-restore-";
 const KEPT_VERSIONS: usize = 2;
 const KEPT_UNFINISHED: usize = 16;
 
@@ -93,10 +95,10 @@ impl Transaction {
         if self.describe()? { self.publish(&work) } else { self.discard(&work) }
     }
 
-    /// Like [`Self::finish`], but it keeps the time, and keeps for good the version that it replaces.
-    pub(crate) fn finish_import(mut self) -> Result {
+    /// Like [`Self::finish`], but it keeps the time, and keeps for good the version that it replaces, under a prefix.
+    pub(crate) fn replace(mut self, prefix: &str) -> Result {
         if let Some(old) = self.lease.slot.latest()? {
-            tree::copy(&old, &self.lease.slot.next("before-import-")?, Path::to_owned)?;
+            tree::copy(&old, &self.lease.slot.next(prefix)?, Path::to_owned)?;
         }
         self.description.bytes = self.bytes()?;
         self.description.write(&self.path(WORK))?;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use setebos_saves::{Error, Slot, SlotId, Store};
+use setebos_saves::{Error, Kept, Slot, SlotId, Store};
 
 fn slot(store: &Store, name: &[u8]) -> Slot {
     store.slot(SlotId { title: "PPSA00001".into(), user: 1, name: name.into() })
@@ -156,4 +156,22 @@ fn a_thousand_kills_leave_whole_versions() {
         assert!(version.description.user_param >= promised);
         assert!(["data", "more"].iter().all(|name| fs::read_to_string(version.files().join(name)).unwrap() == text));
     }
+}
+
+#[test]
+fn a_restore_mends_a_damaged_save_and_can_be_undone() {
+    let folder = tempfile::tempdir().unwrap();
+    let slot = slot(&Store::new(folder.path()), b"slot");
+    ["old", "new"].into_iter().for_each(|text| save(&slot, text));
+    let titled =
+        |title: &str| slot.history().unwrap().into_iter().find(|(_, it)| it.description.title == title).unwrap();
+    slot.restore(&titled("old").1).unwrap();
+    assert_eq!(load(&slot).unwrap(), "old");
+
+    ["later", "latest"].into_iter().for_each(|text| save(&slot, text));
+    fs::write(slot.current().unwrap().unwrap().icon().with_file_name("slot.json"), "{").unwrap();
+    let (kept, replaced) = titled("new");
+    slot.restore(&replaced).unwrap();
+    assert_eq!((kept, load(&slot).unwrap().as_str()), (Kept::Replaced, "new"));
+    assert!(everything(folder.path()).contains(&"latest".into()));
 }

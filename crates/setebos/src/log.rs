@@ -11,6 +11,8 @@ use tracing_subscriber::prelude::*;
 
 use crate::profile;
 
+pub const LAST_RUN: &str = "last-run.log";
+
 static FILE: OnceLock<File> = OnceLock::new();
 
 struct Both;
@@ -40,7 +42,7 @@ pub fn start(profiles: bool) {
 
 /// Copies the log to `last-run.log` in a folder from now on.
 pub fn keep_in(folder: &Path) {
-    match fs::create_dir_all(folder).and_then(|()| File::create(folder.join("last-run.log"))) {
+    match fs::create_dir_all(folder).and_then(|()| File::create(folder.join(LAST_RUN))) {
         Ok(file) => drop(FILE.set(file)),
         Err(error) => tracing::warn!("no log is kept, because {} cannot be written: {error}", folder.display()),
     }

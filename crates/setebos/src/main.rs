@@ -12,19 +12,22 @@ use clap::Parser;
 /// The status for bad usage or refused input.
 const REFUSED: u8 = 2;
 
-/// A PlayStation 5 emulator. It runs decrypted titles that you own.
+/// A PlayStation 5 emulator. It runs decrypted titles that you own. With no command, it opens the launcher.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    command: commands::Command,
+    command: Option<commands::Command>,
+    #[command(flatten)]
+    launcher: commands::launcher::Args,
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let runs_title = cli.command.run_options().is_some();
-    log::start(cli.command.run_options().is_some_and(|options| options.profiles()));
-    let code = cli.command.run().unwrap_or_else(|error| {
+    let command = cli.command.unwrap_or(commands::Command::Launcher(cli.launcher));
+    let runs_title = command.run_options().is_some();
+    log::start(command.run_options().is_some_and(|options| options.profiles()));
+    let code = command.run().unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }

@@ -25,7 +25,7 @@ mod resources;
 mod scale;
 mod stats;
 
-pub use device::SetupError;
+pub use device::{SetupError, device_names};
 pub use options::{Options, Progress, Scaling, Window, WindowSize};
 pub use renderer::VulkanRenderer;
 pub use scale::Scale;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
@@ -20,6 +21,8 @@ pub struct Options {
     pub progress: Option<Progress>,
     /// Whether the pixels of each flip are copied to the CPU.
     pub read_back_pictures: bool,
+    /// While this is set, they are copied whatever `read_back_pictures` says.
+    pub read_back_now: Arc<AtomicBool>,
     /// Whether Vulkan's validation layer runs, with its synchronisation checks. Any message is then an error.
     pub validate: bool,
     /// A part of the name of the device to use. By default the most capable one is taken.

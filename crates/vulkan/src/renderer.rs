@@ -36,6 +36,11 @@ impl VulkanRenderer {
         Ok(Self { drawing: Drawing::new(&resources, options)?, resources, programs, display })
     }
 
+    /// Whether the device is the host's processor.
+    pub fn is_software(&self) -> bool {
+        self.resources.recorder.device.capabilities.kind == ash::vk::PhysicalDeviceType::CPU
+    }
+
     /// The name of the device.
     pub fn device_name(&self) -> &str {
         &self.resources.recorder.device.name

@@ -227,7 +227,7 @@ impl Capture {
 impl Engine {
     /// Starts the capture, if this is its frame.
     pub(crate) fn begin_frame(&mut self) {
-        let due = self.until_capture == Some(0);
+        let due = self.until_capture == Some(0) || self.listener.wants_capture();
         self.until_capture = self.until_capture.and_then(|flips| flips.checked_sub(1));
         if due {
             let snapshot = Arc::new(Snapshot { space: self.space, pages: Mutex::default() });

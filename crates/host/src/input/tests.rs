@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
+use parking_lot::Mutex;
 use sdl3::sys::joystick::*;
 use setebos_libs_services::pad::TriggerEffect;
 use setebos_overlay::{Answer, Prompt};
@@ -33,7 +34,7 @@ fn a_virtual_pad_is_heard_and_answers() {
     sdl3::hint::set("SDL_GAMECONTROLLER_IGNORE_DEVICES_EXCEPT", "0x054c/0x0ce6");
     let sdl = sdl3::init().unwrap();
     let desk = Arc::new(Desk::attended());
-    let (mut input, mut events) = (Input::new(&sdl, desk.clone()), sdl.event_pump().unwrap());
+    let (mut input, mut events) = (Input::new(&sdl, desk.clone(), Profile::default()), sdl.event_pump().unwrap());
     let pads = input.pads();
     let mut settle = |input: &mut Input| {
         for _ in 0..3 {

@@ -27,7 +27,7 @@ pub(crate) fn watch_for_hangs(process: &'static Process) -> std::io::Result<()> 
                 holders.skip(1).take(now.len()).any(|holder| holder == id)
             };
             let hung = threads.iter().all(|thread| stuck(&thread.id()).is_some()) || now.keys().any(in_cycle);
-            if hung && !reported {
+            if hung && !reported && !process.debugger().is_attached() {
                 process
                     .warn("hang", format_args!("the title seems to have hung\n{}", process.thread_report().trim_end()));
             }

@@ -32,7 +32,12 @@ pub trait Screen: Send + Sync {
         None
     }
 
-    /// That frame, as a job.
+    /// Whether to capture the frame that is beginning, too.
+    fn wants_capture(&self) -> bool {
+        false
+    }
+
+    /// A captured frame, as a job.
     fn captured(&self, _job: Result<Job, Error>) {}
 }
 
@@ -131,6 +136,10 @@ impl Listener for Wiring {
 
     fn frame_to_capture(&self) -> Option<u64> {
         self.screen.frame_to_capture()
+    }
+
+    fn wants_capture(&self) -> bool {
+        self.screen.wants_capture()
     }
 
     fn captured(&self, job: Result<Job, Error>) {

@@ -5,7 +5,7 @@ mod dialog;
 mod gestures;
 mod hardware;
 pub mod pad;
-mod peripherals;
+pub mod peripherals;
 mod play_go;
 mod random;
 mod rtc;
@@ -13,7 +13,7 @@ mod save_data;
 mod settings;
 mod system_service;
 mod text;
-mod trophies;
+pub mod trophies;
 mod user_service;
 
 use std::path::PathBuf;
@@ -31,6 +31,8 @@ pub struct Services {
     pub settings: Settings,
     /// Where input comes from.
     pub pads: Arc<dyn pad::Pads>,
+    /// The USB keyboard and mouse, if they are plugged in.
+    pub peripherals: Option<Arc<peripherals::Peripherals>>,
     /// Where dialogs are answered.
     pub dialogs: Arc<Desk>,
     /// The name that the title's saves are kept under.
@@ -46,6 +48,7 @@ impl Default for Services {
         Self {
             settings: Settings::default(),
             pads: Arc::new(pad::Idle),
+            peripherals: None,
             dialogs: Arc::default(),
             title_id: String::new(),
             saves: None,

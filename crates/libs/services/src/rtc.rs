@@ -18,7 +18,9 @@ const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 const YEAR_1601: Tick = Tick(584_388 * DAY);
-const YEAR_1970: Tick = Tick(719_162 * DAY);
+/// The calendar's tick, in microseconds from the year 1, when 1970 began.
+pub const EPOCH: i64 = 719_162 * DAY;
+const YEAR_1970: Tick = Tick(EPOCH);
 const YEAR_10000: Tick = Tick(3_652_059 * DAY);
 
 word! {

@@ -24,9 +24,17 @@ impl Language {
     /// The nearest language to a tag such as `pt-BR`, `de` or `fr_BE`.
     pub fn from_tag(tag: &str) -> Option<Self> {
         let tag = tag.replace('_', "-");
+        // Hosts name Chinese by its country, and the console by its script.
+        let is_simplified = ["zh-CN", "zh-SG", "zh-Hans"].iter().any(|start| tag.starts_with(start));
+        let tag = if is_simplified { "zh-Hans".into() } else { tag };
         let base = |tag: &str| tag.split('-').next().map(str::to_ascii_lowercase);
         let exact = LANGUAGES.iter().position(|known| known.eq_ignore_ascii_case(&tag));
         exact.or_else(|| LANGUAGES.iter().position(|known| base(known) == base(&tag))).map(|index| Self(index as u8))
+    }
+
+    /// All of them.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..LANGUAGES.len() as u8).map(Self)
     }
 
     /// Such as `en-US`.

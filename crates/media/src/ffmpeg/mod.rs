@@ -31,6 +31,11 @@ pub enum Error {
     Damaged,
 }
 
+/// Loads the libraries, to see whether they are there.
+pub fn find() -> Result<(), Error> {
+    api::Api::get().map(drop)
+}
+
 fn check(status: i32) -> Result<(), Error> {
     if status < 0 { Err(Error::Damaged) } else { Ok(()) }
 }

@@ -2,11 +2,15 @@
 //!
 //! `cargo bench -p setebos --bench titles [-- NAME...]` runs those whose names contain one of the names.
 
+#[path = "../../tests/titles/desktop.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod desktop;
 mod graphics;
 #[path = "../../tests/titles/harness.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod harness;
 mod kernel;
+mod launcher;
 mod lua;
 mod measure;
 mod media;
@@ -27,6 +31,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("services", services::decoders_and_search),
     ("media", media::voices_and_pictures),
     ("underruns", media::underruns),
+    ("launcher", launcher::library),
+    ("press", launcher::press),
 ];
 
 fn main() {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde::Serialize;
 use setebos_abi::Kind;
+use setebos_emulator::findings::{Lack, Linkage};
 use setebos_kernel::linker::Provider;
 
 use super::module::names::Names;
@@ -25,33 +25,10 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Default, Serialize)]
-struct Report {
-    title: String,
-    title_id: Option<String>,
-    /// Whether everything that it cannot do without is provided.
-    links: bool,
-    modules: usize,
-    imports: usize,
-    missing: Vec<Lack>,
-    partial: Vec<Lack>,
-}
-
-#[derive(Serialize)]
-struct Lack {
-    nid: String,
-    name: Option<String>,
-    library: Option<String>,
-    /// The module that imports it.
-    module: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    lacks: Option<&'static str>,
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     let (names, (title, options)) = (Names::load(args.names.as_deref())?, args.title.locate()?);
     let modules = setebos_emulator::load(&title, &options)?.process.linker().modules();
-    let mut report = Report { title: title.name(), title_id: title.param.title_id, ..Report::default() };
+    let mut report = Linkage { title: title.name(), title_id: title.param.title_id, ..Linkage::default() };
     for module in &modules {
         for import in module.imports() {
             let lack = |lacks| Lack {
@@ -64,7 +41,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             match import.provider {
                 Provider::Missing if !import.weak => report.missing.push(lack(None)),
                 Provider::System(&setebos_abi::Export { kind: Kind::Partial(lacks), .. }) => {
-                    report.partial.push(lack(Some(lacks)));
+                    report.partial.push(lack(Some(lacks.into())));
                 }
                 _ => {}
             }
@@ -77,7 +54,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(if report.links { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn text(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+fn text(report: &Linkage, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {} modules, {} imports", report.title, report.modules, report.imports)?;
     for (label, lack) in [("partial", &report.partial), ("missing", &report.missing)]
         .into_iter()
@@ -86,7 +63,7 @@ fn text(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let (name, library) =
             (lack.name.as_deref().unwrap_or("(name unknown)"), lack.library.as_deref().unwrap_or("?"));
         write!(out, "{label} {} {name} from {}, for {}", lack.nid, library.escape_debug(), lack.module)?;
-        lack.lacks.map_or(Ok(()), |lacks| write!(out, ": {lacks}"))?;
+        lack.lacks.as_ref().map_or(Ok(()), |lacks| write!(out, ": {lacks}"))?;
         writeln!(out)?;
     }
     match report.missing.len() {

@@ -2,8 +2,11 @@
 
 mod check;
 mod demo;
+mod doctor;
 mod gpu;
+pub mod launcher;
 mod module;
+mod report;
 mod run;
 mod saves;
 mod shader;
@@ -15,12 +18,18 @@ use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Opens the launcher
+    Launcher(launcher::Args),
     /// Runs the built-in title
     Demo(Box<run::RunOptions>),
     /// Runs a title's folder or executable
     Run(Box<run::Args>),
     /// Says without running it whether a title links, and what it lacks
     Check(check::Args),
+    /// Tests this machine
+    Doctor(doctor::Args),
+    /// Packs the last run's log and this machine's facts into one file, without your name or paths
+    Report(report::Args),
     /// Lists, exports and imports saves
     Saves(saves::Args),
     /// Looks into modules, and makes them
@@ -47,9 +56,12 @@ impl Command {
 
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Launcher(args) => launcher::run(args),
             Self::Demo(options) => demo::run(*options),
             Self::Run(args) => run::run(*args),
             Self::Check(args) => check::run(args),
+            Self::Doctor(args) => doctor::run(args),
+            Self::Report(args) => report::run(args),
             Self::Saves(args) => saves::run(args),
             Self::Module(args) => module::run(args),
             Self::Gpu(args) => gpu::run(args),

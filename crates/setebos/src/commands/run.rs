@@ -69,9 +69,9 @@ pub struct RunOptions {
     /// Stretch pictures by the nearest pixel, not smoothly
     #[arg(long)]
     sharp: bool,
-    /// Draw at 50 to 200 percent of the title's own resolution
-    #[arg(long, value_name = "PERCENT", default_value = "100", value_parser = resolution)]
-    resolution: Scale,
+    /// Draw at 50 to 200 percent of the title's own resolution [default: as the settings say]
+    #[arg(long, value_name = "PERCENT", value_parser = resolution)]
+    resolution: Option<Scale>,
     /// Show the frame counter. F10 switches it
     #[arg(long)]
     overlay: bool,

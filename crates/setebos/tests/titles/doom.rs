@@ -1,22 +1,22 @@
 //! Doom, which we did not write: every frame against a native build's, a saved game, and a key press in a window.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use setebos_guest::ports::doom;
 use sha2::{Digest, Sha256};
 
+use crate::desktop::{Desktop, Running};
 use crate::harness::{Finished, finish, folder, run, setebos};
 
 const TIMEDEMO: [&str; 5] = ["-timedemo", "demo1", "-nogui", "-mb", "16"];
 /// Doom ends a timedemo as it would an error.
 const TIMEDEMO_STATUS: i32 = 255;
 
-static TITLE: LazyLock<PathBuf> = LazyLock::new(|| doom::title(&folder("doom")).map(|_| folder("doom")).unwrap());
+pub static TITLE: LazyLock<PathBuf> = LazyLock::new(|| doom::title(&folder("doom")).map(|_| folder("doom")).unwrap());
 
 /// What `--frame-hashes` must write.
 static NATIVE_HASHES: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -78,28 +78,12 @@ fn a_saved_game_loads_in_a_new_run() {
     assert!(loaded.stdout.contains("Playing episode 2, map 3"), "{}", loaded.stdout);
 }
 
-/// A process that does not outlive the test.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
 #[test]
 fn a_key_press_starts_a_game_in_a_window() {
-    let server =
-        Command::new("Xvfb").args(["-displayfd", "1", "-screen", "0", "1280x720x24"]).stdout(Stdio::piped()).spawn();
-    let mut server = Running(server.expect("Xvfb is not installed"));
-    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-    let on_display =
-        |program: &str, arguments: &[&str]| finish(Command::new(program).env("DISPLAY", &display).args(arguments));
-
+    let desktop = Desktop::start(1280, 720);
     let home = tempfile::tempdir().unwrap();
     let [out, err] = ["out", "err"].map(|name| home.path().join(name));
-    let mut game = setebos();
-    game.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").env("SDL_AUDIO_DRIVER", "none");
+    let mut game = desktop.setebos();
     game.arg("run").arg(&*TITLE).arg("--home").arg(home.path());
     let mut game =
         Running(game.stdout(fs::File::create(&out).unwrap()).stderr(fs::File::create(&err).unwrap()).spawn().unwrap());
@@ -109,9 +93,9 @@ fn a_key_press_starts_a_game_in_a_window() {
     while !fs::read_to_string(&out).unwrap().contains("Playing episode 1, map 1") {
         let is_running = game.0.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(300);
         assert!(is_running, "{}", fs::read_to_string(&err).unwrap());
-        on_display("xdotool", &["mousemove", "640", "360", "key", "Return", "sleep", "0.3"]).exits(0);
+        desktop.run("xdotool", &["mousemove", "640", "360", "key", "Return", "sleep", "0.3"]);
     }
-    let colours = on_display("import", &["-window", "root", "-format", "%k", "info:"]).exits(0).stdout;
+    let colours = desktop.run("import", &["-window", "root", "-format", "%k", "info:"]);
     assert!(colours.trim().parse::<u32>().unwrap() > 20, "the window is blank");
     assert!(fs::read_to_string(&err).unwrap().contains("there is no sound device"));
 }

@@ -2,17 +2,20 @@
 
 mod debugger;
 mod demo;
+mod desktop;
 mod diagnosis;
 mod doom;
 mod graphics;
 mod harness;
 mod input;
 mod kernel;
+mod launcher;
 mod libc;
 mod libraries;
 mod lua;
 mod media;
 mod modules;
+mod playing;
 mod ports;
 mod posix;
 mod scenes;

@@ -55,6 +55,14 @@ pub enum SetupError {
     Other(#[from] Error),
 }
 
+/// The names of the devices that would do.
+pub fn device_names() -> Result<Vec<String>, SetupError> {
+    let (options, instance) = (Options::default(), Instance::new(&Options::default())?);
+    // SAFETY: the instance is alive.
+    let all = unsafe { instance.raw.enumerate_physical_devices() }?;
+    Ok(all.into_iter().flat_map(|it| Candidate::examine(&instance.raw, it, &options)).map(|it| it.name).collect())
+}
+
 /// Names the step that a failure of the driver belongs to.
 pub(crate) trait Context<T> {
     fn doing(self, what: &str) -> Result<T>;

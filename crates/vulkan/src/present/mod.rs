@@ -5,6 +5,7 @@
 mod swapchain;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -22,6 +23,7 @@ const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 pub(crate) struct Display {
     swapchain: Option<Mutex<Swapchain>>,
     read_back: bool,
+    read_back_now: Arc<AtomicBool>,
     /// Canvases that no picture has.
     spare: Mutex<Vec<Canvas>>,
 }
@@ -58,6 +60,7 @@ impl Display {
         Ok(Arc::new(Self {
             swapchain: swapchain.map(Mutex::new),
             read_back: options.read_back_pictures,
+            read_back_now: Arc::clone(&options.read_back_now),
             spare: Mutex::default(),
         }))
     }
@@ -65,11 +68,12 @@ impl Display {
     pub fn take_picture(self: &Arc<Self>, resources: &mut Resources, buffer: &ScanOut) -> Result<Box<dyn Picture>> {
         let (from, size @ [width, height]) = resources.bind_display_buffer(buffer)?;
         let recorder = &mut resources.recorder;
+        let read_back = self.read_back || self.read_back_now.load(Ordering::Relaxed);
         let canvas = match self.spare.lock().pop() {
-            Some(canvas) if canvas.size == size => canvas,
+            Some(canvas) if canvas.size == size && canvas.pixels.is_some() == read_back => canvas,
             other => {
                 recorder.retire(other);
-                Canvas::new(recorder, size, self.read_back)?
+                Canvas::new(recorder, size, read_back)?
             }
         };
         let parameters = picture::Parameters { from, to: canvas.slot.index, size };

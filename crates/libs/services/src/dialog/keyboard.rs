@@ -99,6 +99,7 @@ fn sceImeClose() -> SceResult {
 /// Gives the title's handler the events since the last call.
 #[export]
 fn sceImeUpdate(handler: GuestFn) -> SceResult {
+    crate::peripherals::keyboard::deliver(handler);
     loop {
         let next = KEYBOARD.lock().as_mut().map(|keyboard| (keyboard.next_event(), keyboard.request));
         let Some((event, request)) = next else { return Ok(()) };

@@ -14,8 +14,6 @@ const LIBRARY: &str = "libSceNpUniversalDataSystem";
 pub const INVALID_ARGUMENT: SceError = SceError(0x8055_3102);
 
 const MAX_NAME: u64 = 256;
-/// The calendar's tick, in microseconds from the year 1, when 1970 began.
-const EPOCH: i64 = 62_135_596_800_000_000;
 
 word! {
     /// An event, or an object or array of properties. To the title it is an opaque pointer.
@@ -146,7 +144,7 @@ fn sceNpUniversalDataSystemPostEvent(
 ) -> SceResult {
     let unlocked = all.with(context, INVALID_ARGUMENT, |set, slot| {
         // The lock keeps two threads from changing the slot at once.
-        let (mut state, now) = (STATE.lock(), EPOCH + process.clock().real_time().as_micros() as i64);
+        let (mut state, now) = (STATE.lock(), crate::rtc::EPOCH + process.clock().real_time().as_micros() as i64);
         let (event, before) = (state.node(event)?, Progress::load(slot));
         let mut progress = before.clone();
         let unlocked = progress.apply(set, &event.name, &event.numbers, now);

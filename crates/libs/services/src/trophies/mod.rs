@@ -1,5 +1,6 @@
 //! Trophies. A title reports events, and those unlock the trophies that its package defines.
 
+mod cabinet;
 mod events;
 mod package;
 mod progress;
@@ -11,6 +12,7 @@ use setebos_abi::{Ptr, SceError, SceResult, export, word};
 use setebos_kernel::{Handles, library_state};
 use setebos_saves::Slot;
 
+pub use self::cabinet::{Cabinet, Exhibit, Grade, SLOT};
 use self::package::Set;
 use crate::user_service::UserId;
 use crate::{save_data, write};
@@ -43,7 +45,7 @@ impl Contexts {
     fn create(&self, out: Ptr<Id>, invalid: SceError, context: Option<(UserId, u32)>) -> SceResult {
         out.host(1).map_err(|_| invalid)?;
         let context = context.map(|(user, label)| {
-            let name = if label == 0 { "sce_trophies".into() } else { format!("sce_trophies{label}") };
+            let name = if label == 0 { SLOT.into() } else { format!("{SLOT}{label}") };
             Context { set: Set::load(label), slot: save_data::slot(user, Ptr::NULL, name.as_bytes()).ok() }
         });
         write(out, Id(self.0.insert(Arc::new(context))), invalid)

@@ -7,18 +7,23 @@ use setebos_abi::Ambient;
 use setebos_kernel::Process;
 use setebos_kernel::files::OpenFlags;
 
-use crate::services;
+use crate::{Language, services};
 
 const MAX_FILES: u64 = 10_000;
 const MAX_FILE_SIZE: u64 = 16 << 20;
 const ENTRY_SIZE: usize = 0x40;
 
-/// One file of a package.
+/// One file of a package, which the title has at a path.
 pub fn read(package: &str, name: &str) -> Option<Vec<u8>> {
     let file = Process::get().files().open_file(package.as_bytes(), OpenFlags::empty()).ok()?;
+    extract(|bytes, offset| file.read(bytes, Some(offset)).is_ok_and(|count| count == bytes.len()), name)
+}
+
+/// One file of a package, from which `fill` reads at an offset.
+pub fn extract(fill: impl Fn(&mut [u8], u64) -> bool, name: &str) -> Option<Vec<u8>> {
     let part = |offset: u64, size: u64| {
         let mut bytes = vec![0; Some(size).filter(|&size| size <= MAX_FILE_SIZE)? as usize];
-        (file.read(&mut bytes, Some(offset.min(i64::MAX as u64 / 2))).ok()? == bytes.len()).then_some(bytes)
+        fill(&mut bytes, offset.min(i64::MAX as u64 / 2)).then_some(bytes)
     };
     let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
     let header = part(0x10, 8)?;
@@ -28,8 +33,8 @@ pub fn read(package: &str, name: &str) -> Option<Vec<u8>> {
     part(number(&entry[0x20..0x28]), number(&entry[0x28..0x30]))
 }
 
-fn json(package: &str, name: &str) -> Value {
-    read(package, name).and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
+fn json(file: Option<Vec<u8>>) -> Value {
+    file.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
@@ -115,9 +120,15 @@ impl Set {
     /// The set of a service label, in the console's language if it has that.
     pub fn load(label: u32) -> Self {
         let path = format!("/app0/sce_sys/trophy2/trophy{label:02}.ucp");
-        let definition = json(&path, "tropconf.json");
-        let languages = [services().settings.language.tag(), definition["defaultLanguage"].as_str().unwrap_or("en-US")];
-        let texts = languages.map(|language| json(&path, &format!("tropmeta_{language}.json")));
+        let set = Self::parse(|name| read(&path, name), services().settings.language);
+        Self { path, rules: rules(label), ..set }
+    }
+
+    /// The trophies among a package's files.
+    pub fn parse(file: impl Fn(&str) -> Option<Vec<u8>>, language: Language) -> Self {
+        let definition = json(file("tropconf.json"));
+        let languages = [language.tag(), definition["defaultLanguage"].as_str().unwrap_or("en-US")];
+        let texts = languages.map(|language| json(file(&format!("tropmeta_{language}.json"))));
         let texts = &texts[usize::from(texts[0].is_null())]["metadata"];
         let named = |kind: &str, id: i32, field: &str| {
             list(&texts[kind])
@@ -155,13 +166,13 @@ impl Set {
         let groups = std::collections::BTreeSet::from_iter(trophies.iter().map(|it| it.group)).into_iter();
         let groups =
             groups.map(|id| (id, if id < 0 { title.clone() } else { named("groupMetadata", id, "name") })).collect();
-        Self { path, title, trophies, groups, rules: rules(label) }
+        Self { title, trophies, groups, ..Self::default() }
     }
 }
 
 fn rules(label: u32) -> Vec<Rule> {
     let path = format!("/app0/sce_sys/uds/uds{label:02}.ucp");
-    let (definitions, rules) = (json(&path, "stats_definition.json"), json(&path, "stats_extraction.json"));
+    let [definitions, rules] = ["stats_definition.json", "stats_extraction.json"].map(|name| json(read(&path, name)));
     let rule = |it: &Value| {
         let statistic = number(&it["action"]["output"]["statId"])?;
         let definition =

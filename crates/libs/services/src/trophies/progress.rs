@@ -32,6 +32,10 @@ impl Progress {
         self.0.get(&trophy.to_string()).copied()
     }
 
+    pub fn unlocked(&self) -> impl Iterator<Item = i32> {
+        self.0.keys().filter_map(|name| name.parse().ok())
+    }
+
     pub fn statistic(&self, id: i64) -> Option<i64> {
         self.0.get(&format!("statistic{id}")).copied()
     }

@@ -37,7 +37,7 @@ struct Node {
 /// Lists the modules in the order in which they would start, and then those that are only preloaded.
 pub fn run(args: Args) -> Result<()> {
     let (title, options) = args.title.locate()?;
-    let Loaded { process, executable } = setebos_emulator::load(&title, &options)?;
+    let Loaded { process, executable, .. } = setebos_emulator::load(&title, &options)?;
     let linker = process.linker();
     let (order, mut modules) = (linker.start_order(&executable), linker.modules());
     modules.sort_by_key(|module| order.iter().position(|it| it.handle == module.handle).unwrap_or(usize::MAX));

@@ -2,7 +2,7 @@
 
 mod formats;
 mod saves;
-mod trophies;
+pub mod trophies;
 
 use std::fs;
 use std::path::Path;

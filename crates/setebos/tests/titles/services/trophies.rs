@@ -14,7 +14,7 @@ fn a_trophy_stays_unlocked() {
     assert_eq!([(); 2].map(|()| run_at_home(&title, home.path(), "").exits(0).stdout), ["0 1\n", "1 1\n"]);
 }
 
-fn package(path: &Path, files: &[(&str, String)]) {
+pub fn package(path: &Path, files: &[(&str, String)]) {
     let mut bytes = [&[0; 0x10][..], &(files.len() as u32).to_be_bytes(), &0x40_u32.to_be_bytes(), &[0; 0x48]].concat();
     let mut offset = bytes.len() + files.len() * 0x40;
     for (name, text) in files {

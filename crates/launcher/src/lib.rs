@@ -1,0 +1,45 @@
+//! The desktop launcher.
+//!
+//! - `shell` is the window: SDL's events come in, and egui's triangles go out.
+//! - `app` holds what the pages share, and `frame` lays the window out around the page that is showing.
+//! - `pages` and `dialogs` are what a player sees. Each is a [`View`](app::View), drawn with the widgets of `kit`.
+//! - `library`, `session` and `pictures` deal with the disk and with games' processes, on the threads of `work`.
+//!
+//! Whatever loads a title or could crash runs in another process, as a command of the command line.
+
+mod app;
+mod dialogs;
+mod frame;
+mod kit;
+mod library;
+mod pages;
+mod pictures;
+mod session;
+mod shell;
+mod work;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+pub use shell::run;
+
+/// What the launcher needs from the program around it.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// The command line's executable.
+    pub program: PathBuf,
+    /// The folder for everything, in place of the system's usual ones.
+    pub home: Option<PathBuf>,
+    /// The title id of the built-in demo.
+    pub demo_id: String,
+}
+
+impl Config {
+    /// A command of the command line that takes `--home`.
+    fn command(&self, name: &str) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg(name).stdin(Stdio::null());
+        self.home.iter().for_each(|home| _ = command.arg("--home").arg(home));
+        command
+    }
+}
