@@ -97,7 +97,8 @@ impl Recorder {
                 self.order.taken.push((part, to));
             }
         }
-        let all_memory = !(is_pass && self.order.only_attachments && !out.is_empty() && !back.is_empty());
+        let joins_passes = is_pass && self.order.only_attachments && !out.is_empty() && !back.is_empty();
+        let all_memory = !joins_passes;
         (self.used, self.order.only_dispatches, self.order.only_attachments) = (true, false, is_pass);
         self.stats.barriers += u64::from(all_memory);
         // The transitions of one command have no order among themselves.
