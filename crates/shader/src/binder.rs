@@ -28,6 +28,9 @@ pub trait Binder: Memory {
     /// The device address must equal the guest's modulo 16. A range that is not written may be a copy.
     fn buffer(&mut self, request: BufferRequest) -> (DeviceAddress, u64);
 
+    /// Says that [`Self::image`] will soon be asked for a T#.
+    fn expect_image(&mut self, _descriptor: &[u32; 8]) {}
+
     /// Finds the view for a T#. The upper half of a 128-bit descriptor is zero.
     fn image(&mut self, descriptor: &[u32; 8], usage: ImageUse) -> ImageBinding;
 

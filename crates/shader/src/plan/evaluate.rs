@@ -43,6 +43,7 @@ impl Plan {
         self.steps.iter().for_each(|step| step.run(registers, user_data, code, binder));
         let word = |slot: Slot| registers[slot as usize] as u32;
 
+        self.images.iter().for_each(|(descriptor, ..)| binder.expect_image(&descriptor.map(word)));
         table.clear();
         key.clear();
         table.resize(self.buffer_word(0) as usize, 0);

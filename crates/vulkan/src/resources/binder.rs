@@ -256,6 +256,11 @@ impl Binder for Resources {
     }
 
     #[inline]
+    fn expect_image(&mut self, descriptor: &[u32; 8]) {
+        Self::expect_image(self, descriptor);
+    }
+
+    #[inline]
     fn image(&mut self, descriptor: &[u32; 8], usage: ImageUse) -> ImageBinding {
         let bound = self.bind_image(ImageDescriptor(*descriptor), usage);
         self.tolerate(bound, NULL_IMAGE)

@@ -30,7 +30,9 @@ impl Resources {
             return;
         }
         self.recorder.make_general(&mut image.image);
-        let outdated: Vec<_> = image.views.extract_if(|_, view| view.is_in_heap()).collect();
+        let (outdated, stamp): (Vec<_>, _) =
+            (image.views.extract_if(|_, view| view.is_in_heap()).collect(), image.stamp);
+        self.images.recent.outdate(stamp);
         if !outdated.is_empty() {
             self.images.views.forget_descriptors_of(id);
             self.recorder.retire(outdated);

@@ -5,6 +5,7 @@ mod depth_copy;
 mod format;
 mod layouts;
 mod metadata;
+mod recent;
 mod scaling;
 mod targets;
 mod transfer;
@@ -23,6 +24,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::format::HostFormat;
 use self::format::Storage;
+use self::recent::{Recent, StampId};
 pub(crate) use self::targets::Attachment;
 pub(super) use self::views::NULL_IMAGE;
 use self::views::{View, ViewKey, Views};
@@ -111,16 +113,13 @@ struct PlaneState {
     stale: RangeSet<u64>,
 }
 
-/// What every draw asks about comes first, and so shares a line of the cache.
-#[repr(C, align(64))]
 struct CachedImage {
     /// Changes whenever some of it becomes stale.
     version: u64,
     /// When the CPU's writes were last looked for.
     epoch: u64,
     used: Serial,
-    /// From the first byte of its backing to the last.
-    hull: Span,
+    stamp: StampId,
     has_been_target: bool,
     /// If some of its memory is not mapped, the address space's generation when that was so.
     holes_at: Option<u64>,
@@ -149,6 +148,7 @@ pub(super) struct Images {
     /// Where the GPU says which clears some metadata asks for.
     verdict: Buffer,
     views: Views,
+    recent: Recent,
     /// A diagnostic switch: with it off, every image is in the general layout.
     has_layouts: bool,
     pub bytes: u64,
@@ -243,6 +243,7 @@ impl Images {
             examined,
             equations,
             views: Views::new(recorder)?,
+            recent: Recent::default(),
             has_layouts: options.allows("layouts"),
             bytes: 0,
         })
@@ -253,7 +254,10 @@ impl Images {
     }
 
     pub fn oldest(&self) -> Option<(Serial, ImageId)> {
-        self.all.iter().map(|(&id, image)| (image.used, id)).min_by_key(|&(used, id)| (used, id.0))
+        self.all
+            .iter()
+            .map(|(&id, image)| (image.used.max(self.recent.used(image.stamp)), id))
+            .min_by_key(|&(used, id)| (used, id.0))
     }
 
     /// At least the images that overlap a range. One may come more than once.
@@ -271,11 +275,12 @@ impl Images {
     pub fn invalidate(&mut self, span: &Span, writer: Option<ImageId>) {
         self.examined.remove(span);
         for id in self.near(span).into_iter().filter(|&id| Some(id) != writer) {
-            let image = self.get(id);
+            let Some(image) = self.all.get_mut(&id) else { continue };
             for plane in image.planes.iter_mut().flatten() {
                 for (bytes, _) in plane.offsets(span) {
                     plane.stale.insert(bytes, ());
                     (image.version, image.is_drawn) = (image.version + 1, false);
+                    self.recent.outdate(image.stamp);
                 }
             }
         }
@@ -345,9 +350,9 @@ impl Resources {
         let spans = planes.iter().flatten().flat_map(|plane| &plane.pieces).map(|piece| piece.span.clone());
         let hull = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
         let image = CachedImage {
-            hull,
-            views: FxHashMap::default(),
             image: self.new_image(&info)?,
+            stamp: self.images.recent.add_image(hull),
+            views: FxHashMap::default(),
             description: *description,
             planes,
             format: info.format,
@@ -376,6 +381,7 @@ impl Resources {
         if let Storage::Depth(_) = description.storage {
             // Textures at this address can now be sampled from it, with no copy.
             images.views.forget_descriptors();
+            images.recent.clear();
         }
         images.all.insert(id, Box::new(image));
         Ok(id)
@@ -456,6 +462,7 @@ impl Resources {
         }
         image.spans().flat_map(buckets).for_each(|bucket| unlist(&mut images.buckets, bucket, id));
         images.bytes -= image.image.size();
+        images.recent.remove_image(image.stamp);
         self.recorder.retire(image);
         self.changes += 1;
         Ok(())

@@ -83,6 +83,8 @@ impl Resources {
             layers,
             ViewUse::Attachment,
         );
+        let stamp = image.stamp;
+        self.images.recent.outdate(stamp);
         Ok(Attachment { image: id, planes: [None, None], view: self.target(id, key)?, format, size, samples })
     }
 }

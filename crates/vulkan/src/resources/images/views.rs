@@ -130,8 +130,8 @@ impl ConstantImage {
 /// What a descriptor was found to name.
 #[derive(Clone)]
 struct Resolved {
-    /// The version of the resources at which the image was last found up to date, and whether it had been a target.
-    checked: Option<((u64, u64), bool)>,
+    /// If it is only read, the version of the resources at which it was last brought up to date.
+    settled_at: Option<(u64, u64)>,
     image: ImageId,
     selection: Selection,
     binding: ImageBinding,
@@ -199,6 +199,11 @@ impl Resources {
         Ok(Target { view: self.view(id, key)?.0, part })
     }
 
+    #[inline]
+    pub(in crate::resources) fn expect_image(&self, descriptor: &[u32; 8]) {
+        self.images.recent.fetch_ahead(descriptor);
+    }
+
     /// The view that a descriptor names, with the newest bytes in it.
     #[inline]
     pub(in crate::resources) fn bind_image(
@@ -206,30 +211,32 @@ impl Resources {
         descriptor: ImageDescriptor,
         usage: ImageUse,
     ) -> Result<ImageBinding> {
-        let (now, is_plain) = (self.version(), !usage.written && descriptor.metadata().is_none());
-        if let Some(resolved) = self.images.views.descriptors.get_mut(&(descriptor, usage)).filter(|_| is_plain) {
-            // Looking at the image costs a miss of the cache.
-            if resolved.checked.is_none_or(|(then, _)| then != now) {
-                let image = self.images.all.get_mut(&resolved.image).filter(|image| {
-                    Some(image.version) == resolved.version
-                        && (image.epoch == self.epoch
-                            || image.holes_at.is_none() && !self.space.is_written(&image.hull))
-                });
-                resolved.checked = image.map(|image| {
-                    (image.used, image.epoch) = (self.recorder.serial(), self.epoch);
-                    (now, image.has_been_target)
-                });
-            }
-            if let Some((_, has_been_target)) = resolved.checked {
-                self.uses
-                    .reads
-                    .iter_mut()
-                    .for_each(|reads| reads.images.push((resolved.image, resolved.selection.clone())));
-                self.uses.sampled_targets.extend(has_been_target.then(|| (resolved.image, resolved.selection.clone())));
-                return Ok(resolved.binding);
-            }
+        // A dispatch must know which image it reads.
+        if self.uses.reads.is_none()
+            && let Some(binding) =
+                self.images.recent.find(self.space, &descriptor.0, usage, self.epoch, self.recorder.serial())
+        {
+            return Ok(binding);
         }
-        self.bind_changed_image(descriptor, usage)
+        self.bind_unusual_image(descriptor, usage)
+    }
+
+    #[inline(never)]
+    fn bind_unusual_image(&mut self, descriptor: ImageDescriptor, usage: ImageUse) -> Result<ImageBinding> {
+        let now = self.version();
+        let Some(known) =
+            self.images.views.descriptors.get(&(descriptor, usage)).filter(|it| it.settled_at == Some(now))
+        else {
+            return self.bind_changed_image(descriptor, usage);
+        };
+        let (part, Some(image)) = ((known.image, known.selection.clone()), self.images.all.get_mut(&known.image))
+        else {
+            return self.bind_changed_image(descriptor, usage);
+        };
+        image.used = self.recorder.serial();
+        self.uses.sampled_targets.extend(image.has_been_target.then(|| part.clone()));
+        self.uses.reads.iter_mut().for_each(|reads| reads.images.push(part.clone()));
+        Ok(known.binding)
     }
 
     fn bind_changed_image(&mut self, descriptor: ImageDescriptor, usage: ImageUse) -> Result<ImageBinding> {
@@ -266,6 +273,12 @@ impl Resources {
             .filter(|_| !usage.written)
             .for_each(|reads| reads.images.push((id, resolved.selection.clone())));
         self.uses.image_writes.extend(usage.written.then(|| (id, resolved.selection.clone())));
+        let (is_texture, stamp) = (!image.has_been_target && image.holes_at.is_none(), image.stamp);
+        let is_plain = !usage.written && descriptor.metadata().is_none();
+        resolved.settled_at = is_plain.then(|| self.version());
+        if is_plain && is_texture && self.uses.reads.is_none() {
+            self.images.recent.insert(descriptor.0, usage, binding, stamp);
+        }
         if self.images.views.descriptors.len() >= MAX_DESCRIPTORS {
             self.images.views.forget_descriptors();
         }
@@ -356,7 +369,7 @@ impl Resources {
             selection: Selection { plane, levels, layers },
             binding,
             version: None,
-            checked: None,
+            settled_at: None,
         })
     }
 
