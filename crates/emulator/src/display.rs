@@ -21,7 +21,7 @@ use crate::devices::Flips;
 use crate::meter::Tally;
 use crate::settings::{self, Graphics};
 use crate::snapshots::Snapshots;
-use crate::{Error, Options, Scale, Title};
+use crate::{Error, Frame, FrameReader, Options, Scale, Title};
 
 /// How many frames' times are kept: the latest, of some hours of play.
 const MAX_FRAME_TIMES: usize = 1 << 20;
@@ -54,6 +54,7 @@ pub struct Display {
     flips: Flips,
     last_flip: Option<u64>,
     dumps: Option<PathBuf>,
+    reader: Option<FrameReader>,
     capture: Option<(PathBuf, u64)>,
     record: Mutex<Record>,
     tally: Mutex<Tally>,
@@ -105,7 +106,9 @@ impl Display {
             read_back_now: snapshots.wants_picture.clone(),
             cache: Some(options.home.cache.join("pipelines").join(title.storage_name())),
             progress: host.map(|host| progress_bar(host.dialogs())),
-            read_back_pictures: options.frame_hashes.is_some() || options.dump_frames.is_some(),
+            read_back_pictures: options.frame_hashes.is_some()
+                || options.dump_frames.is_some()
+                || options.frame_reader.is_some(),
             ..environment
         };
         let open_renderer = Box::new(move || match VulkanRenderer::new(process.memory(), &vulkan) {
@@ -120,8 +123,8 @@ impl Display {
             meter.toggle();
         }
         let (record, tally) = (Mutex::new(record), Mutex::new(Tally::new(meter)));
-        let display =
-            Arc::new(Self { process, capture, flips, last_flip, dumps, record, tally, snapshots: snapshots.clone() });
+        let (reader, snapshots) = (options.frame_reader.clone(), snapshots.clone());
+        let display = Arc::new(Self { process, capture, flips, last_flip, dumps, reader, record, tally, snapshots });
         process.provide(Devices { open_renderer, screen: display.clone(), throttled: !options.unthrottled });
         setebos_libs_graphics::add_devices(process);
         Ok(display)
@@ -224,9 +227,11 @@ impl Screen for Display {
             }
             picture.inspect(|&picture| self.snapshots.flip(picture));
             record.failure = self.write(&mut record, number, picture).err();
+            let (size, pixels) = picture.and_then(|it| Some((it.size(), it.pixels()?))).unwrap_or_default();
+            record.closed = self.reader.as_ref().is_some_and(|it| it.read(Frame { number, size, pixels }).is_break());
             self.flips.store(number + 1, Ordering::Release);
         }
-        if record.failure.is_some() || self.last_flip.is_some_and(|last| number + 1 >= last) {
+        if record.closed || record.failure.is_some() || self.last_flip.is_some_and(|last| number + 1 >= last) {
             record.closed = true;
             self.process.end(Ending::Exited(0));
         }

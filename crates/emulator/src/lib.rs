@@ -16,6 +16,7 @@ mod devices;
 mod display;
 mod error;
 pub mod findings;
+mod frames;
 mod gdb;
 mod home;
 mod load;
@@ -30,6 +31,7 @@ pub mod stored;
 mod title;
 
 pub use error::Error;
+pub use frames::{Frame, FrameReader};
 pub use home::Home;
 pub use load::{Loaded, load};
 pub use options::Options;

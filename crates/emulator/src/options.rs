@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use setebos_cpu::Extensions;
 use setebos_kernel::Tracing;
 
-use crate::{Home, Scale};
+use crate::{FrameReader, Home, Scale};
 
 /// How to run a title, over what its settings say. Build it with `..Options::default()`: fields will be added.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +35,8 @@ pub struct Options {
     pub frame_hashes: Option<PathBuf>,
     /// Writes a PNG of each flip in this folder.
     pub dump_frames: Option<PathBuf>,
+    /// Is given the pixels of each flip.
+    pub frame_reader: Option<FrameReader>,
     /// Writes a frame here as a GPU job. Frames count from 0.
     pub capture: Option<(PathBuf, u64)>,
     /// Writes the mix here, as a WAV file.

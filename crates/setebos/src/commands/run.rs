@@ -147,6 +147,7 @@ impl RunOptions {
         log::keep_in(&home.logs);
         let (title, Options { preload, .. }) = locate()?;
         let options = Options {
+            frame_reader: None,
             arguments: self.arguments,
             preload,
             home,
