@@ -1,10 +1,11 @@
 //! A setting's number.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 /// A whole number from `MIN` to `MAX`. Reading any other from a file is an error that states the limits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "i64")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Bounded<const MIN: i32, const MAX: i32>(pub i32);
 
 impl<const MIN: i32, const MAX: i32> Bounded<MIN, MAX> {
@@ -14,11 +15,27 @@ impl<const MIN: i32, const MAX: i32> Bounded<MIN, MAX> {
     }
 }
 
-impl<const MIN: i32, const MAX: i32> TryFrom<i64> for Bounded<MIN, MAX> {
-    type Error = String;
+impl<const MIN: i32, const MAX: i32> Visitor<'_> for Bounded<MIN, MAX> {
+    type Value = Self;
 
-    fn try_from(number: i64) -> Result<Self, String> {
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a whole number from {MIN} to {MAX}")
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Self, E> {
         let fitting = i32::try_from(number).ok().filter(|number| (MIN..=MAX).contains(number));
-        fitting.map(Self).ok_or_else(|| format!("it must be from {MIN} to {MAX}"))
+        fitting.map(Self).ok_or_else(|| E::custom(format!("it must be from {MIN} to {MAX}")))
+    }
+
+    /// People write `"75"` and `"75%"`.
+    fn visit_str<E: Error>(self, text: &str) -> Result<Self, E> {
+        let number = text.trim().trim_end_matches('%').trim_end().parse();
+        self.visit_i64(number.map_err(|_| E::invalid_value(Unexpected::Str(text), &self))?)
+    }
+}
+
+impl<'de, const MIN: i32, const MAX: i32> Deserialize<'de> for Bounded<MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(MIN))
     }
 }

@@ -51,7 +51,11 @@ impl Frame {
         self.dialogs.last().or(self.pages.last()).map_or(Takes::Nothing, |layer| layer.view.takes())
     }
 
+    /// The tab that is showing goes back to its own page, which keeps its place.
     fn switch(&mut self, tab: usize) {
+        if tab == self.tab && !self.pages.is_empty() {
+            return self.pages.truncate(1);
+        }
         (self.tab, self.pages) = (tab, Vec::new());
         self.take(Step::Page(TABS[tab].1()));
     }

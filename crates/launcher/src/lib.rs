@@ -35,7 +35,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// A command of the command line that takes `--home`.
+    /// A command of the command line, in the same home.
     fn command(&self, name: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(name).stdin(Stdio::null());

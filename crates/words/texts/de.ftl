@@ -81,6 +81,7 @@ trouble-absent = Nicht gefunden
 trouble-absent-help = Schließe das Laufwerk des Spiels an. Falls du es verschoben hast, füge es erneut hinzu: Die Spielstände bleiben erhalten.
 trouble-refused = Nicht startbar
 trouble-param = param.json defekt
+trouble-param-help = param.json defekt. Bis zur Reparatur sieht das Spiel seine früheren Spielstände nicht.
 trouble-cover = Cover defekt
 
 ## A game
@@ -181,6 +182,7 @@ section-console = Konsole
 setting-launcher-language = Sprache
 setting-launcher-zoom = Größe der Oberfläche
 setting-launcher-zoom-help = Soweit das Fenster Platz bietet.
+setting-launcher-full_screen = Launcher im Vollbild
 setting-graphics-gpu = Grafikkarte
 setting-graphics-resolution = Interne Auflösung
 setting-graphics-resolution-help = Niedriger ist schneller, höher ist schärfer.

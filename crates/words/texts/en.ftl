@@ -81,6 +81,7 @@ trouble-absent = Not found
 trouble-absent-help = Plug in the game’s drive. If you moved the game, add it again: its saves are safe.
 trouble-refused = Cannot start
 trouble-param = Damaged param.json
+trouble-param-help = Damaged param.json. Until it is mended, the game does not see the saves that it made before.
 trouble-cover = Damaged cover
 
 ## A game
@@ -181,6 +182,7 @@ section-console = Console
 setting-launcher-language = Language
 setting-launcher-zoom = Size of the interface
 setting-launcher-zoom-help = As far as the window has room.
+setting-launcher-full_screen = Launcher in full screen
 setting-graphics-gpu = Graphics card
 setting-graphics-resolution = Internal resolution
 setting-graphics-resolution-help = Lower is faster. Higher is sharper.

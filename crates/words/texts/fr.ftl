@@ -81,6 +81,7 @@ trouble-absent = Introuvable
 trouble-absent-help = Branchez le disque du jeu. Si vous l’avez déplacé, ajoutez-le de nouveau : ses sauvegardes sont intactes.
 trouble-refused = Ne démarre pas
 trouble-param = param.json abîmé
+trouble-param-help = param.json abîmé. Tant qu’il n’est pas réparé, le jeu ne voit pas ses anciennes sauvegardes.
 trouble-cover = Jaquette abîmée
 
 ## A game
@@ -181,6 +182,7 @@ section-console = Console
 setting-launcher-language = Langue
 setting-launcher-zoom = Taille de l’interface
 setting-launcher-zoom-help = Dans la limite de la fenêtre.
+setting-launcher-full_screen = Lanceur en plein écran
 setting-graphics-gpu = Carte graphique
 setting-graphics-resolution = Résolution interne
 setting-graphics-resolution-help = Plus basse : plus rapide. Plus haute : plus nette.

@@ -83,6 +83,7 @@ trouble-absent = Не найдена
 trouble-absent-help = Подключите диск с игрой. Если вы её переместили, добавьте её заново: сохранения целы.
 trouble-refused = Не запускается
 trouble-param = Ошибка в param.json
+trouble-param-help = Ошибка в param.json. Пока она не исправлена, игра не увидит свои прежние сохранения.
 trouble-cover = Обложка повреждена
 
 ## A game
@@ -185,6 +186,7 @@ section-console = Консоль
 setting-launcher-language = Язык
 setting-launcher-zoom = Масштаб интерфейса
 setting-launcher-zoom-help = Насколько позволяет размер окна.
+setting-launcher-full_screen = Программа на весь экран
 setting-graphics-gpu = Видеокарта
 setting-graphics-resolution = Внутреннее разрешение
 setting-graphics-resolution-help = Ниже — быстрее, выше — чётче.

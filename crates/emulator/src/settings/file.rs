@@ -39,7 +39,7 @@ fn parse(text: &str) -> Result<DocumentMut, String> {
     };
     let document: DocumentMut =
         text.parse().map_err(|error: toml_edit::TomlError| at(error.span(), error.message()))?;
-    match document.get("version").map(Item::as_integer) {
+    match document.get("version").map(|it| it.as_integer().or_else(|| it.as_str()?.parse().ok())) {
         None | Some(Some(..=VERSION)) => {}
         Some(Some(version)) => return Err(format!("its version is {version}, and this release reads {VERSION}")),
         Some(None) => return Err("its version is not a whole number".into()),

@@ -53,6 +53,7 @@ tables! {
     Launcher {
         language: String = String::new(),
         zoom: Bounded<50, 300> = Bounded(100),
+        full_screen: bool = false,
         sort: Sort = Sort::LastPlayed,
     }
     Graphics {

@@ -17,8 +17,7 @@ fn change(keys: &str, value: Option<Value>) -> Change {
 
 #[test]
 fn a_games_own_keys_lie_over_those_for_all() {
-    let text =
-        "graphics = { vsync = false, resolution = 150 }\n[games.A]\ngraphics.resolution = 50\nconsole.language = 'de'";
+    let text = "graphics = { vsync = false, resolution = '150%' }\n[games.A]\ngraphics.resolution = 50\nconsole.language = 'de'";
     let (_folder, file) = file(format!("\u{feff}{text}"));
     let seen = [None, Some("A"), Some("B")].map(|game| file.settings(game));
     let seen = seen.map(|it| (it.graphics.vsync, it.graphics.resolution.0, it.console.language.tag()));

@@ -100,20 +100,18 @@ impl Browser {
 
     /// The first row leads up. Returns the row that was chosen.
     fn rows(&mut self, ui: &mut Ui, kit: &Kit) -> Option<(PathBuf, bool)> {
-        let items = match self.items.get()? {
-            Ok(items) => items,
-            Err(error) => {
-                kit.paragraph(ui, &error.to_string(), BODY, FAINT);
-                return None;
-            }
-        };
+        let items = self.items.get()?.as_ref().inspect_err(|error| kit.paragraph(ui, &error.to_string(), SMALL, FAINT));
         let parent = Item {
             is_file: false,
             name: kit.say("browse-up"),
             path: self.folder.parent().unwrap_or("".as_ref()).into(),
         };
-        let items =
-            Vec::from_iter(Some(&parent).filter(|_| !self.folder.as_os_str().is_empty()).into_iter().chain(items));
+        let items = Vec::from_iter(
+            Some(&parent)
+                .filter(|_| !self.folder.as_os_str().is_empty())
+                .into_iter()
+                .chain(items.into_iter().flatten()),
+        );
         if let Some(first) = items.first().filter(|_| std::mem::take(&mut self.has_moved)) {
             kit.show_row(ui, 0);
             kit.focus_on(&format!("item/{}", first.name));

@@ -1,6 +1,6 @@
 //! The line that says which button or key does what.
 
-use egui::{Align, Pos2, Rect, Ui, vec2};
+use egui::{Align, Id, Pos2, Rect, Sense, Ui, vec2};
 use setebos_host::controls::Control;
 
 use super::theme::*;
@@ -27,7 +27,7 @@ impl Kit {
                 Intent::Accept => (Control::Options, "Enter"),
                 _ => (Control::Cross, "Enter"),
             };
-            let text = self.say(text);
+            let (text, right) = (self.say(text), room.right());
             self.text(ui, room.cut_right(self.width_of(&text, SMALL)), &text, SMALL, FAINT);
             room.cut_right(8.0);
             match (self.device, button) {
@@ -36,6 +36,11 @@ impl Kit {
                     icons::face_button(ui.painter(), room.cut_right(22.0).center(), 11.0, button, false)
                 }
                 _ => self.key_cap(ui, &mut room, key),
+            }
+            let area = Rect::from_x_y_ranges(room.right()..=right, room.y_range());
+            if ui.interact(area, Id::unique(("hint", key)), Sense::CLICK).clicked() && intent != Intent::Choose {
+                self.clicked.set(Some(intent));
+                self.context.request_repaint();
             }
             room.cut_right(22.0);
         }

@@ -41,6 +41,8 @@ pub struct Kit {
     textures: RefCell<Textures>,
     /// What the page offers besides choosing, with the text for each.
     hints: RefCell<Vec<(Intent, &'static str)>>,
+    /// The hint that the mouse has clicked.
+    clicked: Cell<Option<Intent>>,
     is_typing: Cell<bool>,
 }
 
@@ -48,7 +50,7 @@ impl Kit {
     pub fn new(words: Rc<Words>) -> Self {
         let context = Context::default();
         theme::apply(&context);
-        let (focus, hints, is_typing) = Default::default();
+        let (focus, hints, clicked, is_typing) = Default::default();
         Self {
             textures: art::textures(context.clone()).into(),
             context,
@@ -56,12 +58,13 @@ impl Kit {
             device: Device::Keyboard,
             focus,
             hints,
+            clicked,
             is_typing,
         }
     }
 
     pub fn begin_frame(&mut self, words: Rc<Words>, intent: Option<Intent>) {
-        (self.words, self.focus.get_mut().intent) = (words, intent);
+        (self.words, self.focus.get_mut().intent) = (words, intent.or_else(|| self.clicked.take()));
         self.hints.get_mut().clear();
         self.is_typing.set(false);
         self.textures.get_mut().begin_frame(|_, _| ());

@@ -90,7 +90,7 @@ impl Inspection {
             Ok(title) => {
                 let trouble = title.param_damage().map(Trouble::Param);
                 Self {
-                    facts: trouble.is_none().then(|| Facts::of(&title)),
+                    facts: Some(Facts::of(&title)),
                     trouble,
                     cover: title.system_file("icon0.png"),
                     trophies: title.system_file("trophy2/trophy00.ucp"),

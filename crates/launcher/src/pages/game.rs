@@ -1,7 +1,5 @@
 //! One game: what it is, what can be done with it, and what `check` finds in it.
 
-use std::process::Command;
-
 use egui::{Rect, Ui};
 use setebos_emulator::findings::{Lack, Linkage, Verdict};
 
@@ -25,8 +23,8 @@ pub struct GamePage {
 
 impl GamePage {
     pub fn new(app: &App, game: Game) -> Self {
-        let mut command = Command::new(&app.config.program);
-        command.arg("check").arg(&game.path);
+        let mut command = app.config.command("check");
+        command.arg(&game.path);
         Self { check: (!game.is_demo()).then(|| Task::start(|| ask(command))), game }
     }
 
@@ -123,7 +121,7 @@ impl View for GamePage {
             (_, None) => {}
         }
         if let Some(Trouble::Param(cause)) = trouble {
-            remarks.push((Verdict::Warning, [kit.say("trouble-param"), cause]));
+            remarks.push((Verdict::Warning, [kit.say("trouble-param-help"), cause]));
         }
         kit.section(ui, if check.get().is_some() { "check-title" } else { "working" });
         let lacks =

@@ -141,10 +141,11 @@ fn card(ui: &Ui, kit: &Kit, app: &mut App, player: usize, rect: Rect) {
         kit.prefer_last();
     }
     kit.two_lines(ui, top, [&kit.words.with("player", [("number", (player + 1).into())]), &about]);
-    if state.connected {
-        let light = app.trial.as_ref().filter(|trial| trial.player == player).map(Trial::colour);
-        let light = light.map_or(HOVER, |[red, green, blue]| Color32::from_rgb(red, green, blue));
-        Drawing { ui, kit, centre: room.center() - vec2(0.0, 4.0), state }.draw(light);
+    let light = app.trial.as_ref().filter(|trial| trial.player == player).map(Trial::colour);
+    let light = light.map_or(HOVER, |[red, green, blue]| Color32::from_rgb(red, green, blue));
+    Drawing { ui, kit, centre: room.center() - vec2(0.0, 4.0), state }.draw(light);
+    if !state.connected {
+        ui.painter().rect_filled(room, 0.0, PANEL.gamma_multiply(0.8));
     }
     // A stick that the mouse has pushed comes back by itself.
     if [state.left_stick, state.right_stick] != [[128; 2]; 2] && app.seats.pads[player].is_none() {

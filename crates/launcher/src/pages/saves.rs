@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Align, Color32, Rect, Ui};
 use setebos_emulator::stored;
+use setebos_libs_services::trophies;
 use setebos_saves::{Kept, Slot, Store, Version};
 
 use crate::app::{App, View};
@@ -157,7 +158,8 @@ fn save_row(ui: &Ui, kit: &Kit, app: &mut App, mut rect: Rect, save: &Save) {
                 room.cut_right(220.0),
                 [&kit.moment(description.modified), &format!("{user} · {}", kit.size(description.bytes))],
             );
-            let title = if description.title.is_empty() { &name } else { &description.title };
+            let own = if name == trophies::SLOT { &kit.say("tab-trophies") } else { &description.title };
+            let title = if own.is_empty() { &name } else { own };
             [title, if description.subtitle.is_empty() { &name } else { &description.subtitle }]
                 .map(|it| it.replace(char::is_control, " "))
         }

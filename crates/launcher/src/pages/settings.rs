@@ -79,6 +79,7 @@ fn launcher(form: &mut Form, now: &settings::Launcher) {
     let tags = [""].into_iter().chain(LANGUAGES.iter().map(|it| it.tag));
     form.choice("launcher.language", now.language.clone(), tags.map(String::from), name);
     form.percent("launcher.zoom", now.zoom.0, 75..=300, 25);
+    form.switch("launcher.full_screen", now.full_screen);
 }
 
 fn console(form: &mut Form, now: &settings::Console) {

@@ -12,15 +12,16 @@ use std::time::{Duration, Instant};
 use egui::{Rect, ViewportId, vec2};
 use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::Scancode;
+use sdl3::mouse::MouseButton;
 use sdl3::sys::events::{SDL_EVENT_USER, SDL_Event, SDL_PushEvent};
-use sdl3::video::{FullscreenType, Window};
+use sdl3::video::Window;
 use setebos_host::Seats;
 use setebos_host::controls::Source;
 
 use self::painter::Painter;
 use self::steering::Steering;
 use crate::Config;
-use crate::app::{App, Takes};
+use crate::app::{App, Takes, keys};
 use crate::frame::Frame;
 use crate::kit::{Device, Intent, Kit, theme};
 
@@ -68,6 +69,7 @@ pub fn run(config: Config) -> Fallible {
         last_frame: now,
         next_frame: now,
         next_poll: now,
+        is_full_screen: false,
         screen: String::new(),
     };
     while !shell.app.wants_to_quit {
@@ -111,6 +113,8 @@ struct Shell {
     last_frame: Instant,
     next_frame: Instant,
     next_poll: Instant,
+    /// As it was last asked for.
+    is_full_screen: bool,
     /// What the log last said is on the screen.
     screen: String,
 }
@@ -158,13 +162,16 @@ impl Shell {
             }
             Event::RenderDeviceReset { .. } => self.kit = Kit::new(self.app.words.clone()),
             Event::KeyDown { scancode: Some(Scancode::F11), repeat: false, .. } if !is_taken => {
-                let window = self.painter.window();
-                // A desktop may refuse, and then nothing changes.
-                _ = window.set_fullscreen(window.fullscreen_state() == FullscreenType::Off);
+                let wanted = !self.app.settings.launcher.full_screen;
+                self.app.change(&[(keys(&[], "launcher.full_screen"), Some(wanted.into()))]);
             }
-            Event::KeyDown { .. } if !is_taken => {
+            // Repeats that piled up would go on after the key is let go.
+            Event::KeyDown { repeat, .. } if !is_taken && (!repeat || self.intents.is_empty()) => {
                 self.kit.device = Device::Keyboard;
                 self.intents.extend(events::intents(event, self.kit.is_typing()));
+            }
+            Event::MouseButtonDown { mouse_btn: MouseButton::X1, .. } if !is_taken => {
+                self.intents.push_back(Intent::Back)
             }
             &Event::MouseButtonDown { x, y, .. } | &Event::MouseWheel { mouse_x: x, mouse_y: y, .. } => {
                 self.kit.device = Device::Mouse;
@@ -226,6 +233,11 @@ impl Shell {
         self.app.pressed.clear();
         self.app.inspections.end_frame();
         self.kit.end_frame();
+        let is_full = self.app.settings.launcher.full_screen;
+        if std::mem::replace(&mut self.is_full_screen, is_full) != is_full {
+            // A desktop may refuse, and then nothing changes.
+            _ = self.painter.window().set_fullscreen(is_full);
+        }
         events::obey(&output.platform_output, self.painter.window(), output.pixels_per_point);
         let screen = tracing::enabled!(tracing::Level::DEBUG).then(|| self.kit.describe(&output.shapes));
         let triangles = self.kit.context.tessellate(output.shapes, output.pixels_per_point);

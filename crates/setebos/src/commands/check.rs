@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use setebos_abi::Kind;
 use setebos_emulator::findings::{Lack, Linkage};
+use setebos_emulator::{Home, Options};
 use setebos_kernel::linker::Provider;
 
 use super::module::names::Names;
@@ -20,6 +21,9 @@ pub struct Args {
     /// More names to recognise NIDs by, one to a line
     #[arg(long, value_name = "FILE")]
     names: Option<PathBuf>,
+    /// Where caches go [default: the system's usual folders]
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -27,6 +31,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (names, (title, options)) = (Names::load(args.names.as_deref())?, args.title.locate()?);
+    let options = Options { home: args.home.as_deref().map(Home::at).unwrap_or_default(), ..options };
     let modules = setebos_emulator::load(&title, &options)?.process.linker().modules();
     let mut report = Linkage { title: title.name(), title_id: title.param.title_id, ..Linkage::default() };
     for module in &modules {

@@ -1,5 +1,10 @@
 //! Every page in every language. The screenshots go to `target/tmp/titles/launcher-pages`.
 
+use std::fs;
+
+use setebos_emulator::settings::SettingsFile;
+use setebos_host::controls::Control;
+
 use super::collection;
 use crate::desktop::{Desktop, Launcher, texts};
 use crate::harness::folder;
@@ -8,7 +13,7 @@ struct Tour<'a> {
     launcher: Launcher<'a>,
     language: &'a str,
     /// The launcher's own texts in this language.
-    source: String,
+    source: &'a str,
 }
 
 impl Tour<'_> {
@@ -53,9 +58,7 @@ impl Tour<'_> {
     fn controls_and_settings(&mut self) {
         self.launcher.turn_to(1, "profile-new");
         self.look("controls");
-        self.launcher.choose("profile-new").offers("done");
-        self.look("entry");
-        self.launcher.back_to("pad-test").choose("pad-test").offers("hint-back");
+        self.launcher.choose("pad-test").offers("hint-back");
         ["1 plug edge", "1 square 1", "1 r2 0.4", "1 right_stick_up 1", "1 touch 0 0.3 0.6", "1 gyro 1 -2 0"]
             .into_iter()
             .for_each(|command| self.launcher.pads.send(command));
@@ -64,56 +67,80 @@ impl Tour<'_> {
         self.launcher.pads.send("1 unplug");
         self.launcher.choose("hint-back").go_to("keys/l2");
         self.look("bindings");
+        // It closes by itself after a time, so there is no waiting for it to settle.
+        self.launcher.choose("keys/l2").waits("the dialog", |screen| screen["widgets"] == serde_json::json!([]));
+        self.launcher.key("v").offers("keys/l2");
         self.launcher.turn_to(1, "launcher.language");
         self.look("settings");
         self.launcher.go_to("console.users");
         self.look("settings-end");
+        self.launcher.choose("console.users").offers("option/1");
+        self.look("users");
+        self.launcher.choose("option/1").offers("done").settle();
+        if self.launcher.uses_pad {
+            self.launcher.choose("key/1/0")
+        } else {
+            self.launcher.key("q")
+        };
+        self.look("entry");
+        self.launcher.press("options", "Return").shows("Player, q");
         self.launcher.turn_to(1, "finding/compute");
         self.look("system");
     }
 }
 
-fn tour(language: &str, uses_pad: bool, scale: u32) {
-    let (desktop, account) = (Desktop::start(1280 * scale, 800 * scale), tempfile::tempdir().unwrap());
+/// The desktop's size is in points.
+fn tour(language: &str, uses_pad: bool, [width, height]: [u32; 2], scale: u32) {
+    let (desktop, account) = (Desktop::start(width * scale, height * scale), tempfile::tempdir().unwrap());
     let (games, home) = (account.path().join("Games"), account.path().join("home"));
+    let source = fs::read_to_string(format!("{}/../words/texts/{language}.ftl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let start = || {
+        let mut command = Launcher::command(&desktop, account.path());
+        command.env("SDL_VIDEO_X11_SCALING_FACTOR", scale.to_string()).env("LANGUAGE", language);
+        let mut launcher = Launcher::start(&desktop, &mut command);
+        if uses_pad {
+            launcher.plug();
+        }
+        Tour { launcher, language, source: &source }
+    };
+    let mut tour = start();
+    tour.launcher.offers("finding/compute");
+    tour.look("welcome");
+    drop(tour);
+
     collection::games(&games);
     collection::history(&home, &games);
-    collection::put(
-        &home.join("settings.toml"),
-        format!("launcher.language = '{language}'\nconsole.users = ['Ana', 'Bjørn']"),
-    );
-    let mut command = Launcher::command(&desktop, account.path());
-    let mut launcher = Launcher::start(&desktop, command.env("SDL_VIDEO_X11_SCALING_FACTOR", scale.to_string()));
-    if uses_pad {
-        launcher.plug();
-    }
-    let source =
-        std::fs::read_to_string(format!("{}/../words/texts/{language}.ftl", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let mut tour = Tour { launcher, language, source };
+    let mut tour = start();
     assert_eq!(tour.launcher.screen()["widgets"][0][1][3], 54 * scale, "the tabs are not at the desktop's scale");
     tour.library();
     tour.saves_and_trophies();
     tour.controls_and_settings();
     tour.launcher.choose("quit");
     assert!(tour.launcher.process.0.wait().unwrap().success());
+
+    let file = SettingsFile::open(&home.join("settings.toml"));
+    let (all, own) = (file.settings(None), file.settings(Some("TEST00000")));
+    assert!(all.graphics.vsync && !own.graphics.vsync && all.console.language.tag().starts_with(language));
+    assert_eq!(all.console.users, ["Player", "q"]);
+    assert_eq!(all.profile().bindings.of(Control::L2), ["pad:l2", "V"].map(|name| name.parse().unwrap()));
 }
 
 #[test]
 fn in_english_by_pad() {
-    tour("en", true, 1);
+    tour("en", true, [1280, 800], 1);
 }
 
 #[test]
 fn in_russian_by_pad() {
-    tour("ru", true, 1);
+    tour("ru", true, [1280, 800], 1);
 }
 
 #[test]
-fn in_german_by_keyboard() {
-    tour("de", false, 1);
+fn in_german_by_keyboard_in_a_small_window() {
+    tour("de", false, [1000, 620], 1);
 }
 
 #[test]
 fn in_french_by_keyboard_at_twice_the_density() {
-    tour("fr", false, 2);
+    tour("fr", false, [1000, 620], 2);
 }
