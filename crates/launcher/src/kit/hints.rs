@@ -17,14 +17,13 @@ impl Kit {
     /// Draws this frame's hints at the right of a bar, and returns what is left of it.
     pub fn hints(&self, ui: &Ui, mut room: Rect) -> Rect {
         let mut hints = self.hints.borrow().clone();
-        hints.retain(|&(intent, _)| intent != Intent::Accept || self.device == Device::Pad);
         hints.sort_by_key(|&(intent, _)| intent == Intent::Back);
         for &(intent, text) in [(Intent::Choose, "hint-choose")].iter().chain(&hints).rev() {
             let (button, key) = match intent {
                 Intent::Back => (Control::Circle, "Esc"),
                 Intent::Clear => (Control::Square, "Del"),
                 Intent::Search => (Control::Triangle, "Ctrl+F"),
-                Intent::Accept => (Control::Options, "Enter"),
+                Intent::Accept => (Control::Options, "Ctrl+Enter"),
                 _ => (Control::Cross, "Enter"),
             };
             let (text, right) = (self.say(text), room.right());
@@ -38,7 +37,7 @@ impl Kit {
                 _ => self.key_cap(ui, &mut room, key),
             }
             let area = Rect::from_x_y_ranges(room.right()..=right, room.y_range());
-            if ui.interact(area, Id::unique(("hint", key)), Sense::CLICK).clicked() && intent != Intent::Choose {
+            if ui.interact(area, Id::unique(("hint", button)), Sense::CLICK).clicked() && intent != Intent::Choose {
                 self.clicked.set(Some(intent));
                 self.context.request_repaint();
             }

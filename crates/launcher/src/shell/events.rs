@@ -42,7 +42,7 @@ pub fn intents(event: &Event, is_typing: bool) -> Vec<Intent> {
         Scancode::Tab if ctrl => [Intent::NextTab, Intent::PreviousTab][usize::from(shift)],
         Scancode::Tab => [Intent::Next, Intent::Previous][usize::from(shift)],
         _ if repeat => return Vec::new(),
-        Scancode::Return | Scancode::KpEnter => Intent::Choose,
+        Scancode::Return | Scancode::KpEnter => [Intent::Choose, Intent::Accept][usize::from(ctrl)],
         Scancode::Escape => Intent::Back,
         Scancode::F if ctrl => Intent::Search,
         Scancode::Space if !is_typing => Intent::Choose,

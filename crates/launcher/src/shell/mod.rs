@@ -28,7 +28,7 @@ use crate::kit::{Device, Intent, Kit, theme};
 /// In points.
 const FIRST_SIZE: [f32; 2] = [1280.0, 800.0];
 /// A smaller window shrinks what it shows.
-const LEAST_SIZE: [f32; 2] = [1000.0, 620.0];
+const LEAST_SIZE: [f32; 2] = [1100.0, 620.0];
 /// The pace of frames where the driver does not wait for the display.
 const SHORTEST_FRAME: Duration = Duration::from_millis(7);
 /// How often pads are read, and how often new ones are looked for while there are none.

@@ -32,9 +32,9 @@ fn account(desktop: &Desktop, count: usize) -> (tempfile::TempDir, f64) {
             .unwrap();
     }
     let mut launcher = Launcher::start(desktop, &mut Launcher::command(desktop, account.path()));
-    launcher.shows("the demo draws").choose("add-games").go_to("add-folder");
+    launcher.shows("the demo draws").choose("add-games").offers("item/Game 0");
     let start = Instant::now();
-    launcher.key("Return").shows(&format!("{} games", count + 1));
+    launcher.key("ctrl+Return").shows(&format!("{} games", count + 1));
     (account, start.elapsed().as_secs_f64() * 1e3)
 }
 

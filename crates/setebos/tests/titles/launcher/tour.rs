@@ -14,6 +14,8 @@ struct Tour<'a> {
     language: &'a str,
     /// The launcher's own texts in this language.
     source: &'a str,
+    /// The window's, in pixels.
+    width: u32,
 }
 
 impl Tour<'_> {
@@ -24,6 +26,10 @@ impl Tour<'_> {
         self.launcher.desktop.screenshot(&folder("launcher-pages").join(format!("{}-{page}.png", self.language)));
         let cut = Vec::from_iter(texts(&screen, "cut").filter(|text| self.source.contains(&format!("= {text}\n"))));
         assert!(cut.is_empty(), "on {page}, there is no room for {cut:?}");
+        let beyond =
+            screen["widgets"].as_array().unwrap().iter().find(|it| it[1][2].as_u64() > Some(self.width.into()));
+        assert_eq!(beyond, None, "on {page}, a widget leaves the window");
+        assert_eq!(texts(&screen, "texts").find(|text| text.contains("widget ID")), None, "on {page}, egui complains");
     }
 
     fn library(&mut self) {
@@ -101,7 +107,7 @@ fn tour(language: &str, uses_pad: bool, [width, height]: [u32; 2], scale: u32) {
         if uses_pad {
             launcher.plug();
         }
-        Tour { launcher, language, source: &source }
+        Tour { launcher, language, source: &source, width: width * scale }
     };
     let mut tour = start();
     tour.launcher.offers("finding/compute");
@@ -137,10 +143,10 @@ fn in_russian_by_pad() {
 
 #[test]
 fn in_german_by_keyboard_in_a_small_window() {
-    tour("de", false, [1000, 620], 1);
+    tour("de", false, [1100, 620], 1);
 }
 
 #[test]
 fn in_french_by_keyboard_at_twice_the_density() {
-    tour("fr", false, [1000, 620], 2);
+    tour("fr", false, [1100, 620], 2);
 }
