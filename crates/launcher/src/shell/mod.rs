@@ -34,6 +34,9 @@ const SHORTEST_FRAME: Duration = Duration::from_millis(7);
 /// How often pads are read, and how often new ones are looked for while there are none.
 const PAD_POLL: Duration = Duration::from_millis(20);
 const PLUG_POLL: Duration = Duration::from_secs(1);
+/// Once nothing has been drawn for a time, pads are read only often enough to catch a tap.
+const DOZE_AFTER: Duration = Duration::from_secs(2);
+const DOZING_POLL: Duration = Duration::from_millis(60);
 const FOREVER: Duration = Duration::from_secs(3600);
 
 type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -129,7 +132,12 @@ impl Shell {
         if self.app.session.is_none() && self.painter.window().has_input_focus() {
             self.app.seats.poll();
             self.steer();
-            self.next_poll = now + if self.app.seats.pads.iter().any(Option::is_some) { PAD_POLL } else { PLUG_POLL };
+            self.next_poll = now
+                + match (self.app.seats.pads.iter().any(Option::is_some), now - self.last_frame > DOZE_AFTER) {
+                    (false, _) => PLUG_POLL,
+                    (true, true) => DOZING_POLL,
+                    (true, false) => PAD_POLL,
+                };
         }
     }
 
