@@ -1,11 +1,13 @@
 //! Reads the file of settings, and changes it while keeping whatever else a person wrote there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
+use toml_parser::Source;
+use toml_parser::lexer::TokenKind;
 
 use super::Settings;
 use crate::{Error, stored};
@@ -124,7 +126,7 @@ impl SettingsFile {
             let mut document = parse(&before)?;
             document.entry("version").or_insert(toml_edit::value(VERSION));
             change(&mut document)?;
-            let mut text = document.to_string();
+            let mut text = with_comments(&document, &before);
             if before.contains("\r\n") {
                 text = text.replace("\r\n", "\n").replace('\n', "\r\n");
             }
@@ -159,7 +161,6 @@ fn table_at<'a>(document: &'a mut DocumentMut, keys: &[impl AsRef<str>]) -> Resu
 fn apply(document: &mut DocumentMut, (keys, value): &Change) -> Result<(), String> {
     let (key, outer) = keys.split_last().ok_or("no key is named")?;
     let table = table_at(document, outer)?;
-    let above = table.key(key).and_then(|key| key.leaf_decor().prefix().cloned());
     match (table.get_mut(key).and_then(Item::as_value_mut), value) {
         (Some(old), Some(new)) => {
             let decor = old.decor().clone();
@@ -167,15 +168,20 @@ fn apply(document: &mut DocumentMut, (keys, value): &Change) -> Result<(), Strin
             *old.decor_mut() = decor;
         }
         (None, Some(new)) => _ = table.insert(key, toml_edit::value(new.clone())),
-        (old, None) => {
-            // Its comments move to the end of the file.
-            let beside = old.and_then(|old| old.decor().suffix().cloned());
-            table.remove(key);
-            let texts = [Some(document.trailing()), above.as_ref(), beside.as_ref()];
-            let texts = texts.into_iter().flatten().filter_map(|text| text.as_str()).filter(|text| text.contains('#'));
-            let trailing = String::from_iter(texts.map(|text| format!("{}\n", text.trim_end())));
-            document.set_trailing(trailing);
-        }
+        (_, None) => _ = table.remove(key),
     }
     Ok(())
+}
+
+fn comments(text: &str) -> impl Iterator<Item = &str> {
+    let tokens = Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment);
+    tokens.map(|token| &text[token.span().start()..token.span().end()])
+}
+
+/// The text of a document. The comments of whatever a change has removed move to its end.
+fn with_comments(document: &DocumentMut, before: &str) -> String {
+    let text = document.to_string();
+    let kept = HashSet::<_>::from_iter(comments(&text));
+    let lost = String::from_iter(comments(before).filter(|it| !kept.contains(it)).map(|it| format!("\n{it}")));
+    if lost.is_empty() { text } else { format!("{text}{lost}\n") }
 }

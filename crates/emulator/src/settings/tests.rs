@@ -35,7 +35,7 @@ fn changes_keep_comments_unknown_keys_and_line_ends() {
     ];
     file.change(&changes).unwrap();
     let expected = "# mine\nversion = 1\nodd = [1,\n 2]\n\n[sound] # loud\n# why\nvolume  = 40 # at night\n\n\
-        [games.A.window]\nfull_screen = true\n# off\n # yes\n";
+        [games.A.window]\nfull_screen = true\n\n# off\n# yes\n";
     assert_eq!(fs::read_to_string(folder.path().join("settings.toml")).unwrap(), expected.replace('\n', "\r\n"));
     assert!(file.settings(Some("A")).window.full_screen && file.settings(None).sound.enabled);
     assert!(file.change(&[change("sound.volume", Some(101.into()))]).is_err() && file.damage().is_none());

@@ -135,6 +135,25 @@ fn a_crash_is_explained_and_reported_without_names_or_paths() {
 }
 
 #[test]
+fn refusals_are_put_in_plain_words_and_a_game_can_be_stopped() {
+    let (desktop, account) = (Desktop::start(1280, 800), tempfile::tempdir().unwrap());
+    let (games, home) = (account.path().join("Games"), account.path().join("home"));
+    collection::games(&games);
+    collection::history(&home, &games);
+    put(&games.join("Harbour/eboot.bin"), [b"\x7fCNT".as_slice(), &[0; 4096]].concat());
+    put(&games.join("Dunes/eboot.bin"), include_bytes!("../../../demo.bin"));
+    put(&home.join("settings.toml"), "games.TEST00005.graphics.gpu = 'Voodoo'\nwindow.size = [320, 180]");
+    let mut launcher = start(&desktop, account.path());
+    launcher.click("/Harbour").shows("This is a package file").click("tab-library").click("/Dunes").click("play");
+    launcher.shows("No graphics card could be used").click("close").click("game-settings").click("settings-reset");
+    launcher.click("tab-library").click("/Dunes").click("play");
+    desktop.focus("Dune Rally");
+    launcher.click("playing-stop").waits("its end", |screen| !texts(screen, "texts").any(|it| it.contains("running")));
+    assert!(!texts(&launcher.settle().screen(), "texts").any(|text| text.contains("has stopped")));
+    assert!(!desktop.run("xdotool", &["search", "--name", ".", "getwindowname", "%@"]).contains("Dune Rally"));
+}
+
+#[test]
 fn the_keyboard_alone_restores_exports_and_imports_saves_and_changes_settings() {
     let (desktop, account) = (Desktop::start(1280, 800), tempfile::tempdir().unwrap());
     let home = account.path().join("home");
