@@ -9,10 +9,12 @@ int main(void) {
     sceUserServiceInitialize(NULL);
     sceUserServiceGetInitialUser(&user);
     int pad = scePadOpen(user, SCE_PAD_PORT_TYPE_STANDARD, 0, NULL);
-    for (ScePadData now = {0}, before = {0}; now.buttons != SCE_PAD_BUTTON_OPTIONS; before = now, sceKernelUsleep(20)) {
+    for (uint32_t buttons = 0; buttons != SCE_PAD_BUTTON_OPTIONS; sceKernelUsleep(20)) {
+        ScePadData samples[SCE_PAD_MAX_DATA_NUM];
         struct timespec time;
-        scePadReadState(pad, &now);
+        int count = scePadRead(pad, samples, SCE_PAD_MAX_DATA_NUM);
         clock_gettime(CLOCK_REALTIME, &time);
-        if (now.buttons != before.buttons) printf("%ld\n", time.tv_sec * 1000000 + time.tv_nsec / 1000);
+        for (int i = 0; i < count; buttons = samples[i++].buttons)
+            if (samples[i].buttons != buttons) printf("%ld\n", time.tv_sec * 1000000 + time.tv_nsec / 1000);
     }
 }

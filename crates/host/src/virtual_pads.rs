@@ -8,10 +8,9 @@ use std::error::Error;
 use std::ffi::{CStr, c_int, c_void};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use sdl3::sys::joystick::*;
 use sdl3::sys::sensor::SDL_SensorType;
 
@@ -31,7 +30,8 @@ const MODELS: [(&str, &CStr, u16, u16); 4] = [
 
 static PEER: Mutex<Option<TcpStream>> = Mutex::new(None);
 /// How often SDL has read a virtual pad.
-static UPDATES: AtomicU64 = AtomicU64::new(0);
+static UPDATES: Mutex<usize> = Mutex::new(0);
+static UPDATED: Condvar = Condvar::new();
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -98,10 +98,9 @@ fn obey(pads: &mut HashMap<usize, *mut SDL_Joystick>, words: &[&str]) -> Fallibl
         }
     };
     // A press that is undone before SDL has read it would be lost.
-    let (start, later) = (Instant::now(), UPDATES.load(Ordering::SeqCst) + pads.len() as u64);
-    while UPDATES.load(Ordering::SeqCst) < later && start.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(2));
-    }
+    let mut updates = UPDATES.lock();
+    let later = *updates + pads.len();
+    UPDATED.wait_while_for(&mut updates, |updates| *updates < later, PATIENCE);
     if done { Ok(()) } else { Err(sdl3::get_error().into()) }
 }
 
@@ -141,7 +140,8 @@ fn plug(number: usize, model: &str) -> Fallible<*mut SDL_Joystick> {
 }
 
 extern "C" fn update(_: *mut c_void) {
-    UPDATES.fetch_add(1, Ordering::SeqCst);
+    *UPDATES.lock() += 1;
+    UPDATED.notify_all();
 }
 
 extern "C" fn rumble(number: *mut c_void, large: u16, small: u16) -> bool {
