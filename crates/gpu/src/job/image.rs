@@ -1,6 +1,6 @@
 //! A job's memory as the CPU leaves it, without running anything.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use setebos_abi::GuestAddr;
 use zerocopy::IntoBytes;
@@ -8,13 +8,14 @@ use zerocopy::IntoBytes;
 use super::{MAP_ALIGNMENT, Region, Step};
 
 const PAGE: usize = MAP_ALIGNMENT as usize;
+const MAX_SUBMIT_DWORDS: u32 = 1 << 26;
 
 /// Follows a job's maps and CPU writes.
 #[derive(Default)]
 pub struct MemoryImage {
     /// The end of each map, by its start.
     maps: BTreeMap<GuestAddr, GuestAddr>,
-    pages: HashMap<GuestAddr, Box<[u8; PAGE]>>,
+    pages: BTreeMap<GuestAddr, Box<[u8; PAGE]>>,
 }
 
 impl MemoryImage {
@@ -27,7 +28,7 @@ impl MemoryImage {
                     page[within..][..part.len()].copy_from_slice(&data[part]);
                 }
             }
-            (Step::Unmap(region), Ok(())) => self.pages.retain(|page, _| !region.range().contains(page)),
+            (Step::Unmap(region), Ok(())) => self.pages.extract_if(region.range(), |_, _| true).for_each(drop),
             _ => {}
         }
     }
@@ -66,7 +67,8 @@ impl MemoryImage {
                 require(expect.data.len().is_multiple_of(expect.element.size()), "the data is not whole elements")?;
                 require(self.holds(expect.address, expect.data.len() as u64), "the expected memory is not mapped")
             }
-            Step::Submit { .. } | Step::Mark { .. } => Ok(()),
+            Step::Submit { dwords, .. } => require(*dwords <= MAX_SUBMIT_DWORDS, "the submit has more than 2²⁶ dwords"),
+            Step::Mark { .. } => Ok(()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Runs jobs through the command processor and a renderer.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -58,14 +59,15 @@ pub struct Runner {
     space: &'static AddressSpace,
     gpu: Arc<Gpu>,
     errors: Receiver<StreamError>,
-    maps: Vec<Region>,
+    /// By their starts.
+    maps: BTreeMap<GuestAddr, Region>,
 }
 
 impl Runner {
     /// Starts a GPU.
     pub fn new(space: &'static AddressSpace, renderer: Box<dyn Renderer>) -> std::io::Result<Self> {
         let (sender, errors) = mpsc::channel();
-        Ok(Self { space, gpu: Gpu::start(space, renderer, Arc::new(Errors(sender)))?, errors, maps: Vec::new() })
+        Ok(Self { space, gpu: Gpu::start(space, renderer, Arc::new(Errors(sender)))?, errors, maps: BTreeMap::new() })
     }
 
     /// The GPU.
@@ -105,7 +107,7 @@ impl Runner {
     /// Returns to a clean state, with nothing mapped.
     pub fn reset(&mut self) -> Result<(), RunError> {
         let reset = self.gpu.reset();
-        while let Some(&region) = self.maps.last() {
+        while let Some((_, region)) = self.maps.pop_last() {
             self.unmap(region)?;
         }
         self.errors.try_iter().for_each(drop);
@@ -114,8 +116,9 @@ impl Runner {
 
     /// The guest pages of a region that no other map has a part of.
     fn own_pages(&self, region: Region) -> Range<GuestAddr> {
-        let shared =
-            |page: GuestAddr| self.maps.iter().any(|map| map.address < page + PAGE_SIZE && page < map.range().end);
+        let shared = |page: GuestAddr| {
+            self.maps.range(..page + PAGE_SIZE).next_back().is_some_and(|(_, map)| page < map.range().end)
+        };
         let (first, end) = (region.address.align_down(PAGE_SIZE), region.range().end.align_up(PAGE_SIZE));
         first + PAGE_SIZE * u64::from(shared(first))..end - PAGE_SIZE * u64::from(shared(end - PAGE_SIZE))
     }
@@ -127,7 +130,7 @@ impl Runner {
             let request = Request { protection: Protection::SHARED, ..request };
             self.space.map(request, Usage::System).map_err(|_| RunError::Map(region))?;
         }
-        self.maps.push(region);
+        self.maps.insert(region.address, region);
         // A page that was there already may hold what an earlier map left in it.
         let Range { start, end } = region.range();
         for stale in [start..pages.start.min(end), pages.end.max(start)..end].into_iter().filter(|it| !it.is_empty()) {
@@ -137,7 +140,7 @@ impl Runner {
     }
 
     fn unmap(&mut self, region: Region) -> Result<(), RunError> {
-        self.maps.retain(|&map| map != region);
+        self.maps.remove(&region.address);
         let pages = self.own_pages(region);
         if pages.is_empty() {
             return Ok(());

@@ -9,8 +9,11 @@ mod graphics;
 #[path = "../../tests/titles/harness.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod harness;
+#[path = "../../tests/titles/inputs.rs"]
+mod inputs;
 mod kernel;
 mod launcher;
+mod limits;
 mod lua;
 mod measure;
 mod media;
@@ -31,6 +34,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("services", services::decoders_and_search),
     ("media", media::voices_and_pictures),
     ("underruns", media::underruns),
+    ("limits", limits::refusals_and_growth),
     ("launcher", launcher::library),
     ("press", launcher::press),
 ];

@@ -8,10 +8,14 @@ mod doom;
 mod graphics;
 mod harness;
 mod input;
+#[cfg(target_os = "linux")]
+mod inputs;
 mod kernel;
 mod launcher;
 mod libc;
 mod libraries;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lua;
 mod media;
 mod modules;

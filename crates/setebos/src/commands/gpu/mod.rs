@@ -49,7 +49,7 @@ pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let metadata = std::fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a file");
-        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than 4 GiB");
+        ensure!(metadata.len() <= limit, "it is larger than {} MiB", limit >> 20);
         Ok(std::fs::read(path)?)
     };
     read().with_context(|| format!("cannot read {}", path.display()))

@@ -6,13 +6,15 @@ mod info;
 pub mod names;
 mod pack;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 use setebos_abi::Nid;
-use setebos_elf::Module;
+use setebos_elf::{Container, Module};
 use setebos_kernel::linker::MAX_MODULE_SIZE;
 
 use crate::output;
@@ -66,7 +68,14 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     let metadata = path.metadata().with_context(unreadable)?;
     ensure!(metadata.is_file(), "{} is not a file", path.display());
     ensure!(metadata.len() <= MAX_MODULE_SIZE, "{} is no module: it is larger than 4 GiB", path.display());
-    std::fs::read(path).with_context(unreadable)
+    // A package that is given by mistake can be huge.
+    let mut bytes = Vec::new();
+    let mut file = File::open(path).with_context(unreadable)?;
+    file.by_ref().take(4).read_to_end(&mut bytes).with_context(unreadable)?;
+    if Container::of(&bytes).is_ok() {
+        file.read_to_end(&mut bytes).with_context(unreadable)?;
+    }
+    Ok(bytes)
 }
 
 fn parse<'a>(path: &Path, bytes: &'a [u8]) -> Result<Module<'a>> {

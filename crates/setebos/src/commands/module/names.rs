@@ -13,7 +13,7 @@ impl Names {
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let mut names: FxHashMap<_, _> = EXPORTS.iter().map(|export| (export.nid(), export.name.to_owned())).collect();
         if let Some(path) = file {
-            let bytes = super::read(path).context("the list of names is unusable")?;
+            let bytes = crate::commands::gpu::read_file(path).context("the list of names is unusable")?;
             let text = String::from_utf8_lossy(&bytes);
             let words = text.split(|it: char| it.is_whitespace() || it.is_control() || matches!(it, ',' | '\u{feff}'));
             names.extend(words.filter(|word| !word.is_empty()).map(|word| (Nid::of(word), word.to_owned())));

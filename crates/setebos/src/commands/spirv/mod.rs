@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use setebos_spirv_sim::Module;
 use setebos_spirv_sim::script::Script;
+use setebos_spirv_sim::{Module, limits};
 
-use super::gpu::read_file;
+use super::gpu::{read_at_most, read_file};
 use crate::output;
 use results::Results;
 
@@ -53,7 +53,7 @@ pub fn run(Args::Sim(args): Args) -> Result<ExitCode> {
     let (mut session, mut reports) = (script.start().with_context(about_input)?, Vec::new());
     for other in script.modules() {
         let path = other.map_or(args.module.clone(), |other| input.parent().unwrap_or(input).join(other));
-        let report = Module::parse(&read_file(&path)?).and_then(|module| session.run(module));
+        let report = Module::parse(&read_at_most(&path, limits::MODULE_BYTES)?).and_then(|module| session.run(module));
         reports.push(report.with_context(|| path.display().to_string())?);
     }
     output::print(&Results::new(session.device(), &reports), args.json, Results::write)?;
