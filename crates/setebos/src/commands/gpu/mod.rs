@@ -46,6 +46,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    read_at_most(path, MAX_FILE_BYTES)
+}
+
+pub(super) fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || {
         let metadata = std::fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is not a file");
