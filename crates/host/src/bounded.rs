@@ -5,13 +5,19 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 /// A whole number from `MIN` to `MAX`. Reading any other from a file is an error that states the limits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Bounded<const MIN: i32, const MAX: i32>(pub i32);
 
 impl<const MIN: i32, const MAX: i32> Bounded<MIN, MAX> {
     /// A percentage, as a fraction.
     pub fn fraction(self) -> f32 {
         self.0 as f32 / 100.0
+    }
+}
+
+impl<const MIN: i32, const MAX: i32> fmt::Debug for Bounded<MIN, MAX> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

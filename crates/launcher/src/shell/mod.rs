@@ -248,6 +248,7 @@ impl Shell {
         }
         events::obey(&output.platform_output, self.painter.window(), output.pixels_per_point);
         let screen = tracing::enabled!(tracing::Level::DEBUG).then(|| self.kit.describe(&output.shapes));
+        self.kit.context.tessellation_options_mut(|options| options.feathering = !self.painter.is_software());
         let triangles = self.kit.context.tessellate(output.shapes, output.pixels_per_point);
         let laid_out = start.elapsed();
         self.painter.draw(&mut output.textures_delta, &triangles, output.pixels_per_point, theme::BACKGROUND)?;

@@ -79,7 +79,9 @@ pub fn graphics(device: Option<&str>, in_window: bool) -> Result<String> {
     demo.args(if in_window { &["--frames", "60"][..] } else { &["--frames", "1", "--headless"] });
     let run = demo.envs(device.map(|device| ("SETEBOS_VULKAN_DEVICE", device))).output()?;
     let log = String::from_utf8_lossy(&run.stderr);
-    ensure!(run.status.success(), "the demo fails: {}", log.lines().next().unwrap_or(&run.status.to_string()).trim());
+    let marks = ["error: ", "ERROR ", "the title faulted: "];
+    let cause = log.lines().rev().find_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
+    ensure!(run.status.success(), "the demo fails: {}", cause.unwrap_or(&run.status.to_string()));
 
     let file = std::fs::File::open(home.path().join("000000.png")).context("the demo shows no picture")?;
     let mut reader = png::Decoder::new(BufReader::new(file)).read_info()?;
