@@ -180,6 +180,7 @@ section-window = Fenster
 section-sound = Ton
 section-console = Konsole
 setting-launcher-language = Sprache
+setting-launcher-language-help = Alle außer Englisch sind maschinell übersetzt.
 setting-launcher-zoom = Größe der Oberfläche
 setting-launcher-zoom-help = Soweit das Fenster Platz bietet.
 setting-launcher-full_screen = Launcher im Vollbild

@@ -180,6 +180,7 @@ section-window = Window
 section-sound = Sound
 section-console = Console
 setting-launcher-language = Language
+setting-launcher-language-help = All but English are machine-translated.
 setting-launcher-zoom = Size of the interface
 setting-launcher-zoom-help = As far as the window has room.
 setting-launcher-full_screen = Launcher in full screen

@@ -180,6 +180,7 @@ section-window = Fenêtre
 section-sound = Son
 section-console = Console
 setting-launcher-language = Langue
+setting-launcher-language-help = Sauf l’anglais, toutes sont traduites automatiquement.
 setting-launcher-zoom = Taille de l’interface
 setting-launcher-zoom-help = Dans la limite de la fenêtre.
 setting-launcher-full_screen = Lanceur en plein écran

@@ -184,6 +184,7 @@ section-window = Окно
 section-sound = Звук
 section-console = Консоль
 setting-launcher-language = Язык
+setting-launcher-language-help = Все языки, кроме английского, переведены машиной.
 setting-launcher-zoom = Масштаб интерфейса
 setting-launcher-zoom-help = Насколько позволяет размер окна.
 setting-launcher-full_screen = Программа на весь экран

@@ -70,9 +70,6 @@ fn launcher(form: &mut Form, now: &settings::Launcher) {
             format!("{} ({})", language.name, setebos_words::Words::new(tag).get("machine-translated"))
         }
         Some(language) => language.name.into(),
-        None if tag.is_empty() && kit.words.language().is_machine_translated => {
-            format!("{} ({})", kit.say("automatic"), kit.say("machine-translated"))
-        }
         None if tag.is_empty() => kit.say("automatic"),
         None => tag.clone(),
     };

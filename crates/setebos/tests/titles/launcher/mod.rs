@@ -33,8 +33,7 @@ fn a_pad_alone_adds_doom_changes_a_binding_plays_quits_and_finds_the_save() {
     }
     let mut launcher = start(&desktop, account.path());
     launcher.plug();
-    launcher.shows("Welcome").shows("the demo draws").offers("play-demo").settle();
-    desktop.screenshot(&folder("launcher-pages").join("en-welcome.png"));
+    launcher.shows("Welcome").shows("the demo draws").offers("play-demo");
     launcher.choose("add-games").choose("item/Mes jeux à moi").offers("item/Doom").choose("add-folder");
     launcher.shows("Added 1 game").turn_to(3, "pad-test").choose("pad/cross").shows("Press a button");
     launcher.pads.tap("triangle");
