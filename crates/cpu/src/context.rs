@@ -48,12 +48,7 @@ static INSTALLED: OnceLock<(&'static AddressSpace, &'static dyn Supervisor)> = O
 
 /// Checks the processor and installs the fault handlers. Only the first call's arguments count.
 pub fn install(memory: &'static AddressSpace, supervisor: &'static dyn Supervisor) -> Result<(), SetupError> {
-    let features = [
-        ("AVX2", is_x86_feature_detected!("avx2")),
-        ("BMI2", is_x86_feature_detected!("bmi2")),
-        ("FMA", is_x86_feature_detected!("fma")),
-    ];
-    if let Some((name, _)) = features.iter().find(|(_, present)| !present) {
+    if let Some(name) = os::lacking_feature() {
         return Err(SetupError::Lacks(name));
     }
     if INSTALLED.set((memory, supervisor)).is_ok() {
@@ -118,8 +113,8 @@ impl Context {
     pub fn run<R>(&self, guest_stack: GuestAddr, body: impl FnOnce() -> R) -> io::Result<R> {
         assert!(os::current().is_null(), "a host thread is one guest thread at a time");
         let outermost = HostStack::new(guest_stack);
-        let attached = os::Attached::new(self)?;
-        assert!(self.host_thread.lock().replace(attached.thread()).is_none(), "a guest thread runs once at a time");
+        let (_attached, thread) = os::Attached::new(self)?;
+        assert!(self.host_thread.lock().replace(thread).is_none(), "a guest thread runs once at a time");
         self.stack.set(&raw const outermost);
         self.outermost.set(&raw const outermost);
         let result = body();

@@ -29,8 +29,8 @@ pub fn stub(export: &'static Export) -> [u8; STUB_SIZE] {
 }
 
 /// What the thunk calls, on a host stack.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "there is no thunk to call it"))]
-pub(crate) extern "sysv64" fn dispatch(frame: &mut Frame, context: *const Context) -> Outcome {
+#[inline(always)]
+pub(crate) fn dispatch(frame: &mut Frame, context: *const Context) -> Outcome {
     // SAFETY: the thunk passes this thread's context.
     let number = unsafe { &*context }.history.begin(frame);
     let outcome = match frame.export.body {

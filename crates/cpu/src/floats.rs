@@ -1,8 +1,8 @@
 //! The rounding and exception modes, which survive a call and so belong to a fiber.
 
-use std::arch::asm;
-
 use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use crate::os;
 
 /// The bits of `mxcsr` that are modes. The others are flags that any arithmetic may set.
 const MODES: u32 = 0xffc0;
@@ -19,11 +19,7 @@ impl FloatControl {
     /// The calling thread's.
     #[inline]
     pub fn get() -> Self {
-        let (mut sse, mut x87) = (0_u32, 0_u16);
-        // SAFETY: this only stores to the two locals.
-        unsafe {
-            asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags))
-        };
+        let (sse, x87) = os::float_control();
         Self { sse: sse & MODES, x87: x87.into() }
     }
 
@@ -31,10 +27,7 @@ impl FloatControl {
     #[inline]
     pub fn set(self) {
         if self != Self::get() {
-            // SAFETY: no reserved bit is set, and only guest code does arithmetic under the new modes.
-            unsafe {
-                asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &(self.sse & MODES), in(reg) &self.x87, options(nostack, readonly))
-            };
+            os::set_float_control((self.sse & MODES) as u16, self.x87 as u16);
         }
     }
 }

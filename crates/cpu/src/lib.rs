@@ -11,6 +11,11 @@
 //!   [`call`].
 //! - An [interrupt](Context::interrupt) never runs over Rust. It waits for the thunk's exit, or for a wait that asks.
 
+#![cfg_attr(
+    not(all(target_arch = "x86_64", any(target_os = "linux", windows))),
+    allow(dead_code, unused_imports, reason = "on this host there is no assembly or fault handler to call the rest")
+)]
+
 mod callback;
 mod context;
 mod dispatch;
@@ -29,6 +34,7 @@ pub use dispatch::{STUB_SIZE, set_tracing, stub};
 pub use fault::{Fault, disassemble};
 pub use floats::FloatControl;
 pub use history::CallRecord;
-pub use patch::{Code, PatchCounts, Patches};
+pub use os::{THREAD_POINTER, time_stamp};
+pub use patch::{Applied, Code, Detours, PatchCounts, Patches};
 pub use registers::{Gpr, Registers};
 pub use zen2::{Extensions, trap_count};

@@ -29,6 +29,8 @@ pub struct HostStack {
     pub cookie: AtomicU64,
     pub anchor: AtomicU64,
     next_cookie: Cell<u64>,
+    /// Always zero. Windows's unwinder is told that this is the return address of the stack's first frame.
+    pub unwind_end: u64,
 }
 
 // SAFETY: one thread at a time runs on a stack. Others use only the atomics, until they have won the stack by them.
@@ -42,8 +44,8 @@ struct Pool {
 static POOL: Mutex<Pool> = Mutex::new(Pool { all: Vec::new(), free: Vec::new() });
 
 impl HostStack {
-    /// Room for anything that a system function does, a graphics driver's calls included. Only what is used is
-    /// committed.
+    /// Room for anything that a system function does, a graphics driver's calls included. Only what is used takes
+    /// memory.
     pub const SIZE: usize = 2 << 20;
 
     /// A header whose callbacks will run below `guest_stack`.
@@ -57,6 +59,7 @@ impl HostStack {
             cookie: AtomicU64::new(0),
             anchor: AtomicU64::new(0),
             next_cookie: Cell::new(SERIAL.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1),
+            unwind_end: 0,
         }
     }
 
@@ -83,6 +86,13 @@ impl HostStack {
             return Some(stack);
         }
         pool.free.pop().inspect(|stack| stack.abandon())
+    }
+
+    /// Notes the registers with which the guest was diverted to this stack. Clear `stopped` before they go.
+    pub fn stop_at(&self, registers: &Registers) {
+        self.stopped.set(registers);
+        // SAFETY: no call is using the frame. Callbacks take the guest's stack pointer from it.
+        unsafe { (*self.frame.get()).rsp = registers.rsp() };
     }
 
     /// Forgets what was running on this stack.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use setebos_kernel::files::{GuestPath, Mount};
+use setebos_kernel::files::{GuestPath, Mount, canonical};
 use setebos_kernel::linker::{LoadError, LoadedModule};
 use setebos_kernel::{Config, Process};
 
@@ -60,7 +60,7 @@ pub fn load(title: &Title, options: &Options) -> Result<Loaded, Error> {
 
 /// The guest's path for a host file inside the title. Anything else is taken as a guest path already.
 fn guest_path(title: &Title, path: &Path) -> Result<GuestPath, Error> {
-    let host = path.canonicalize().unwrap_or_default();
+    let host = canonical(path).unwrap_or_default();
     let inside = title.overlays.iter().rev().chain([&title.content]).find_map(|folder| host.strip_prefix(folder).ok());
     GuestPath::app0().join(inside.unwrap_or(path).as_os_str().as_encoded_bytes()).map_err(Error::at(path))
 }

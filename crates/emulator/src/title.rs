@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use setebos_elf::{MAX_PARAM_SIZE, Param};
-use setebos_kernel::files::names;
+use setebos_kernel::files::{canonical, names};
 use setebos_kernel::linker::Cause;
 
 use crate::Error;
@@ -81,7 +81,7 @@ impl Title {
 
     /// Likewise, but it does not search the folder around the title for an update.
     pub fn locate_without_update(path: &Path, content: Option<&Path>) -> Result<Self, Error> {
-        let folder_at = |path: &Path| path.canonicalize().map_err(Error::at(path));
+        let folder_at = |path: &Path| canonical(path).map_err(Error::at(path));
         let executable =
             if path.metadata().map_err(Error::at(path))?.is_dir() { executable_in(path)? } else { path.to_owned() };
         let parent = executable.parent().filter(|parent| !parent.as_os_str().is_empty());
@@ -106,7 +106,7 @@ impl Title {
 
     /// Lays an update's folder over the title. Its executable and its `param.json` take over, if it has them.
     pub fn with_update(mut self, update: &Path) -> Result<Self, Error> {
-        let update = update.canonicalize().and_then(|it| fs::read_dir(&it).map(|_| it)).map_err(Error::at(update))?;
+        let update = canonical(update).and_then(|it| fs::read_dir(&it).map(|_| it)).map_err(Error::at(update))?;
         self.executable = executable_in(&update).unwrap_or(self.executable);
         self.overlays.extend([Some(update.clone()), child(&update, "decrypted")].into_iter().flatten());
         let param = read_param(&self.overlays, &self.content);
@@ -145,5 +145,5 @@ impl Title {
 
 /// Whether the folder around a `decrypted` one is the title's: it was the one given, or it looks like one.
 fn is_title(outer: &Path, given: &Path) -> bool {
-    given.canonicalize().is_ok_and(|given| given == outer) || child(outer, "sce_sys").is_some()
+    canonical(given).is_ok_and(|given| given == outer) || child(outer, "sce_sys").is_some()
 }

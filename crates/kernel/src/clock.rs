@@ -1,6 +1,5 @@
 //! The guest's clocks.
 
-use std::arch::x86_64::_rdtsc;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -91,8 +90,7 @@ impl Clock {
     /// The time-stamp counter. It is the host's own, which guest code also reads with `rdtsc`.
     #[inline]
     pub fn tsc() -> u64 {
-        // SAFETY: every x86-64 processor has this instruction.
-        unsafe { _rdtsc() }
+        setebos_cpu::time_stamp()
     }
 
     /// Ticks of the time-stamp counter in a second.
@@ -152,6 +150,14 @@ impl Clock {
     /// The moment `span` from now, unless that is as good as never.
     pub fn after(span: Duration) -> Option<Instant> {
         (span < FOREVER).then(|| Instant::now() + span)
+    }
+
+    /// Passes on the time limit of a park, or of a channel's receive, that the calling thread is about to begin, and sees
+    /// to it that the host does not round it up.
+    #[inline]
+    pub fn precisely(limit: Duration) -> Duration {
+        os::unpark_after(limit);
+        limit
     }
 
     /// The moment at which a clock will show `time`, unless that is as good as never.

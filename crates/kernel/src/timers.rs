@@ -1,11 +1,14 @@
 //! Work that is due later, run by one host thread.
 
 use std::collections::BTreeMap;
-use std::sync::Once;
+use std::sync::OnceLock;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
+
+use crate::Clock;
 
 /// A timer that has been set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +23,7 @@ struct Timer {
 #[derive(Default)]
 pub struct Timers {
     state: Mutex<State>,
-    changed: Condvar,
+    runner: OnceLock<Option<JoinHandle<()>>>,
 }
 
 #[derive(Default)]
@@ -38,18 +41,21 @@ impl Timers {
         period: Option<Duration>,
         action: impl FnMut(u64) + Send + 'static,
     ) -> TimerId {
-        static START: Once = Once::new();
-        START.call_once(|| {
-            if let Err(error) = std::thread::Builder::new().name("timers".into()).spawn(|| self.run()) {
-                tracing::error!("no timer will fire, because the host cannot start a thread: {error}");
-            }
+        let runner = self.runner.get_or_init(|| {
+            let started = thread::Builder::new().name("timers".into()).spawn(|| self.run());
+            started
+                .inspect_err(|error| {
+                    tracing::error!("no timer will fire, because the host cannot start a thread: {error}")
+                })
+                .ok()
         });
         let mut state = self.state.lock();
         state.issued += 1;
         let id = TimerId(state.issued);
         state.due.insert(id, first);
         state.queue.insert((first, id), Timer { period: period.filter(|it| !it.is_zero()), action: Box::new(action) });
-        self.changed.notify_one();
+        drop(state);
+        runner.iter().for_each(|runner| runner.thread().unpark());
         id
     }
 
@@ -71,12 +77,12 @@ impl Timers {
         let mut state = self.state.lock();
         loop {
             let Some(entry) = state.queue.first_entry() else {
-                self.changed.wait(&mut state);
+                MutexGuard::unlocked(&mut state, thread::park);
                 continue;
             };
             let ((due, id), now) = (*entry.key(), Instant::now());
             if now < due {
-                self.changed.wait_until(&mut state, due);
+                MutexGuard::unlocked(&mut state, || thread::park_timeout(Clock::precisely(due - now)));
                 continue;
             }
             let mut timer = entry.remove();

@@ -20,6 +20,8 @@ mod tracking;
 pub use backing::BackingAddr;
 pub use direct::{DirectBlock, DirectMemory, MemoryType};
 pub use layout::{Budget, Place, windows};
+#[cfg(all(target_arch = "x86_64", windows))]
+pub use os::GuestThread;
 pub use region::{Access, Name, Protection, Region, Usage};
 pub use space::{AddressSpace, Request, SetupError};
 pub use tracking::Observer;

@@ -17,11 +17,15 @@ use crate::{BackingAddr, Budget, DirectMemory, MemoryType, Name, Observer, Place
 
 /// Why the address space could not be made.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error(
-    "cannot reserve the guest's address space ({0}). It needs 1.1 TiB of addresses, though little memory: lift any \
-     limit on virtual memory or file size (`ulimit -v`, `ulimit -f`)"
-)]
+#[error("cannot reserve the guest's address space ({0}){ADVICE}")]
 pub struct SetupError(Arc<io::Error>);
+
+const ADVICE: &str = if cfg!(target_os = "linux") {
+    ". It needs 1.1 TiB of addresses, though little memory: lift any limit on virtual memory or file size \
+     (`ulimit -v`, `ulimit -f`)"
+} else {
+    ""
+};
 
 /// A mapping to make.
 #[derive(Debug, Clone, Copy)]
@@ -76,9 +80,11 @@ impl AddressSpace {
     fn new() -> io::Result<Self> {
         let budget = Budget::default();
         let spare_backing = std::iter::once(BackingAddr::DIRECT_END.0..BackingAddr::END.0).collect();
+        let host = os::Host::new()?;
+        let table = Table::new(host.kept());
         Ok(Self {
-            host: os::Host::new()?,
-            state: RwLock::new(State { table: Table::new(), spare_backing, flexible_budget: budget.flexible }),
+            host,
+            state: RwLock::new(State { table, spare_backing, flexible_budget: budget.flexible }),
             clean: PageBits::new(),
             guarded: PageBits::new(),
             observer: RwLock::new(None),
@@ -96,6 +102,12 @@ impl AddressSpace {
     /// The allocator of direct memory.
     pub fn direct(&self) -> &DirectMemory {
         &self.direct
+    }
+
+    /// The first run of addresses in `range` that the host had taken before we could. Nothing can be mapped there.
+    /// Only Windows has any.
+    pub fn kept_by_host(&self, range: Range<GuestAddr>) -> Option<Range<GuestAddr>> {
+        self.host.kept().iter().find(|kept| kept.start < range.end && range.start < kept.end).cloned()
     }
 
     /// The size of flexible memory.
@@ -162,6 +174,11 @@ impl AddressSpace {
         let align = page_alignment(align)?;
         if size == 0 || !size.is_multiple_of(PAGE_SIZE) {
             return Err(Errno::EINVAL);
+        }
+        if let Place::Replace(start) | Place::Exactly(start) = place
+            && self.kept_by_host(start..start + size).is_some()
+        {
+            return Err(Errno::ENOMEM);
         }
         if let Place::Replace(start) = place {
             self.state.read().table.place(place, size, align)?;
@@ -265,6 +282,12 @@ impl AddressSpace {
             state.table.insert(region);
         }
         result
+    }
+
+    /// Makes mapped pages the guard below a stack, where an overflow faults in a way that can be reported.
+    pub fn guard_stack(&self, start: GuestAddr, size: u64) -> KernelResult {
+        self.protect(start, size, Protection::empty(), None)?;
+        self.host.guard_stack(&page_range(start, size)?).map_err(|_| Errno::ENOMEM)
     }
 
     /// Names whatever lies in a range.

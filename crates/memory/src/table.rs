@@ -22,8 +22,10 @@ fn numbers(range: &Range<GuestAddr>) -> Range<u64> {
 }
 
 impl Table {
-    pub fn new() -> Self {
-        let gaps = windows::ALL.iter().map(numbers).collect();
+    /// An empty table, in which nothing can be placed at the addresses that the host has `kept`.
+    pub fn new(kept: &[Range<GuestAddr>]) -> Self {
+        let mut gaps: FreeRanges = windows::ALL.iter().map(numbers).collect();
+        kept.iter().for_each(|range| gaps.remove(numbers(range)));
         Self { regions: BTreeMap::new(), gaps, aliases: Aliases::default(), flexible: 0, pooled: 0 }
     }
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use setebos_abi::{BadAddress, Errno, GuestAddr, KernelResult, PAGE_SIZE};
 
 use crate::backing::{bytes, pages};
-use crate::os::Rights;
-use crate::{Access, AddressSpace, BackingAddr, Region};
+use crate::os::{Host, Rights};
+use crate::table::Table;
+use crate::{Access, AddressSpace, BackingAddr, Region, Usage};
 
 /// Is told when the CPU needs memory that may be stale. No lock of the address space is held during a call.
 pub trait Observer: Send + Sync {
@@ -21,6 +22,11 @@ pub trait Observer: Send + Sync {
     /// This part of a region is about to be unmapped. Unless it is direct memory, its bytes go with it, and its pages
     /// count as written and unguarded from then on.
     fn unmapping(&self, region: &Region);
+}
+
+/// Windows ends a process whose fault it cannot write to the thread's stack, so there a stack keeps its rights.
+fn can_watch(table: &Table, pages: &Range<u64>) -> bool {
+    !Host::DELIVERS_FAULTS_ON_THE_STACK || table.showing(bytes(pages.clone())).all(|view| view.usage != Usage::Stack)
 }
 
 impl AddressSpace {
@@ -40,8 +46,11 @@ impl AddressSpace {
     pub fn take_written(&self, range: &Range<BackingAddr>, mut written: impl FnMut(Range<BackingAddr>)) {
         for run in self.clean.runs(pages(range), false) {
             let state = self.state.write();
-            self.clean.set(run.clone(), true);
-            if state.table.showing(bytes(run.clone())).try_for_each(|view| self.apply_rights(&view)).is_err() {
+            let can_watch = can_watch(&state.table, &run);
+            self.clean.set(run.clone(), can_watch);
+            if can_watch
+                && state.table.showing(bytes(run.clone())).try_for_each(|view| self.apply_rights(&view)).is_err()
+            {
                 // The host has run out of mappings. The run stays written, which is slow but right.
                 self.clean.set(run.clone(), false);
             }
@@ -59,6 +68,9 @@ impl AddressSpace {
     pub fn guard(&self, range: &Range<BackingAddr>) -> KernelResult {
         self.guarded.runs(pages(range), false).try_for_each(|run| {
             let state = self.state.write();
+            if !can_watch(&state.table, &run) {
+                return Err(Errno::ENOTSUP);
+            }
             self.guarded.set(run.clone(), true);
             state.table.showing(bytes(run)).try_for_each(|view| self.apply_rights(&view))
         })

@@ -24,6 +24,7 @@ fn allocate(gibibyte: u64, pages: u64) -> PhysAddr {
 }
 
 /// What the host says that the CPU may do at `address`, such as `rw-`.
+#[cfg(not(windows))]
 fn host_rights(address: GuestAddr) -> String {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let found = maps.lines().find_map(|line| {
@@ -33,6 +34,42 @@ fn host_rights(address: GuestAddr) -> String {
         range.contains(&address.0).then(|| rest[..3].to_owned())
     });
     found.unwrap()
+}
+
+#[cfg(windows)]
+fn host_rights(address: GuestAddr) -> String {
+    use windows_sys::Win32::System::Memory::*;
+    let mut run = MEMORY_BASIC_INFORMATION::default();
+    // SAFETY: the output has the size that is given.
+    unsafe { VirtualQuery(address.0 as _, &mut run, size_of_val(&run)) };
+    assert_ne!(run.State, MEM_FREE);
+    let names = [(PAGE_READWRITE, "rw-"), (PAGE_READONLY, "r--"), (PAGE_NOACCESS, "---"), (0, "---")];
+    names.into_iter().find(|(protection, _)| *protection == run.Protect).unwrap().1.to_owned()
+}
+
+#[cfg(windows)]
+#[test]
+fn nothing_is_mapped_where_windows_has_something() {
+    let shared_data = GuestAddr(0x7ffe_0000);
+    let kept = space().kept_by_host(shared_data..shared_data + 1).unwrap();
+    assert_eq!(space().map(exactly(shared_data.0, 1), Usage::System), Err(Errno::ENOMEM));
+    let near = space().map(Request::new(Place::Near(shared_data), 1, "test"), Usage::System).unwrap();
+    assert!(near >= kept.end);
+    space().unmap(shared_data, near - shared_data + 1).unwrap();
+    assert_eq!([shared_data, near].map(host_rights), ["r--", "---"]);
+}
+
+#[cfg(windows)]
+#[test]
+fn a_stack_keeps_its_rights_and_the_mirror_never_faults() {
+    let start = space().map(exactly(0x1_f000_0000, 1), Usage::Stack).unwrap();
+    let backing = space().region(start).unwrap().backing_range().unwrap();
+    space().take_written(&backing, drop);
+    assert_eq!((space().is_written(&backing), space().guard(&backing)), (true, Err(Errno::ENOTSUP)));
+    assert_eq!(host_rights(start), "rw-");
+    let unused = BackingAddr(BackingAddr::END.0 - 1)..BackingAddr::END;
+    // SAFETY: the mirror can always be read.
+    assert_eq!(unsafe { space().backing(&unused).cast::<u8>().read_volatile() }, 0);
 }
 
 #[test]
@@ -64,8 +101,8 @@ fn direct_memory_aliases_and_keeps_its_contents() {
 #[test]
 fn flexible_memory_is_budgeted_and_comes_back_zeroed() {
     let pages = space().flexible_size() / PAGE_SIZE;
-    space().map(exactly(0x1_4000_0000, pages + 8), Usage::Reserved).unwrap();
-    let start = space().map(exactly(0x1_4000_0000, pages), Usage::Flexible).unwrap();
+    space().map(exactly(0x1_c000_0000, pages + 8), Usage::Reserved).unwrap();
+    let start = space().map(exactly(0x1_c000_0000, pages), Usage::Flexible).unwrap();
     assert_eq!(space().map(exactly(0x1_3000_0000, 1), Usage::Flexible), Err(Errno::ENOMEM));
     space().write(start, &[7]).unwrap();
     space().unmap(start, PAGE_SIZE).unwrap();

@@ -2,6 +2,7 @@
 
 mod commands;
 mod log;
+mod os;
 mod output;
 mod profile;
 
@@ -40,8 +41,5 @@ fn main() -> ExitCode {
 /// Exits without the C library's exit handlers. A title's threads are still running, perhaps inside the graphics
 /// driver, and would crash if its state were destroyed beneath them.
 fn exit_at_once(code: ExitCode) -> ! {
-    unsafe extern "C" {
-        safe fn _exit(status: std::ffi::c_int) -> !;
-    }
-    _exit((0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(REFUSED).into())
+    os::exit((0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(REFUSED))
 }

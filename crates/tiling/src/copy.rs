@@ -1,10 +1,7 @@
 //! Tiling and detiling on the CPU.
 
-use std::arch::x86_64::{
-    __m128i, _MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si64, _mm_stream_si128,
-};
-
 use crate::Layout;
+use crate::cache::{fence, prefetch, stream};
 
 /// The bytes that one vector move carries.
 const VECTOR: usize = 16;
@@ -13,29 +10,6 @@ const VECTOR: usize = 16;
 const LINE: usize = 64;
 /// From this size on, packed rows are written past the cache.
 const STREAMED_BYTES: usize = 8 << 20;
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    // SAFETY: a prefetch is only a hint, and faults at no address.
-    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
-}
-
-/// Copies past the cache where it can. A fence must follow before the bytes are read.
-#[inline(always)]
-fn stream(to: &mut [u8], from: &[u8]) {
-    let target = to.as_mut_ptr().cast::<__m128i>();
-    if to.len() == VECTOR && from.len() == VECTOR && target.is_aligned() {
-        // SAFETY: both are one vector long, and the target is aligned.
-        unsafe { _mm_stream_si128(target, _mm_loadu_si128(from.as_ptr().cast())) }
-    } else if let (8, Ok(bytes)) = (to.len(), from.try_into())
-        && target.cast::<i64>().is_aligned()
-    {
-        // SAFETY: the target is eight bytes long, and aligned.
-        unsafe { _mm_stream_si64(target.cast(), i64::from_ne_bytes(bytes)) }
-    } else {
-        to.copy_from_slice(from);
-    }
-}
 
 impl Layout {
     /// The size of one sample of a level as packed rows.
@@ -54,8 +28,7 @@ impl Layout {
             self.for_each_run(tiled.as_ptr(), level, sample, |from, to, bytes| {
                 stream(&mut packed[to..][..bytes], &tiled[from..][..bytes])
             });
-            // SAFETY: every x86-64 processor has it.
-            return unsafe { _mm_sfence() };
+            return fence();
         }
         self.for_each_run(tiled.as_ptr(), level, sample, |from, to, bytes| {
             packed[to..][..bytes].copy_from_slice(&tiled[from..][..bytes])

@@ -3,6 +3,7 @@
 //! A [`Surface`] describes an image in memory. Its [`Layout`] says where each element lies, and copies levels to and
 //! from plain rows. Nothing here touches guest memory or a graphics API.
 
+mod cache;
 mod copy;
 mod equation;
 mod format;

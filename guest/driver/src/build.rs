@@ -165,10 +165,20 @@ impl Build {
 
     /// Builds the same sources for this machine, to compare results and speed with, and returns the program's path.
     pub fn build_native(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
-        let work = self.work_folder(folder.as_ref())?;
-        let program = folder.as_ref().join(&self.packing.name).with_extension(std::env::consts::EXE_EXTENSION);
+        self.build_program(folder.as_ref(), std::env::consts::EXE_EXTENSION, &[])
+    }
+
+    /// The same for Windows, with MinGW's headers and libraries.
+    pub fn build_for_windows(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
+        self.build_program(folder.as_ref(), "exe", &["--target=x86_64-w64-windows-gnu", "-static"])
+    }
+
+    fn build_program(&self, folder: &Path, extension: &str, target: &[&str]) -> Result<PathBuf> {
+        let work = self.work_folder(folder)?;
+        let program = folder.join(&self.packing.name).with_extension(extension);
+        let flags: Vec<_> = target.iter().chain(&NATIVE_FLAGS).map(Into::into).collect();
         let mut clang = tool::clang()?;
-        clang.args(self.compile(&NATIVE_FLAGS.map(Into::into), &work)?).args(["-fuse-ld=lld", "-lm", "-pthread"]);
+        clang.args(self.compile(&flags, &work)?).args(target).args(["-fuse-ld=lld", "-lm", "-pthread"]);
         for flag in &self.link_flags {
             clang.arg("-Xlinker").arg(flag);
         }

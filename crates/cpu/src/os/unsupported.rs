@@ -2,22 +2,18 @@
 
 use std::io;
 
-use crate::Context;
 use crate::callback::Entry;
 use crate::stack::HostStack;
+use crate::{Context, Extensions};
+
+pub const THREAD_POINTER: u32 = 0;
 
 pub struct Attached;
 
 pub struct HostThread;
 
 impl Attached {
-    pub fn new(_: &Context) -> io::Result<Self> {
-        Err(unsupported())
-    }
-
-    pub fn thread(&self) -> HostThread {
-        HostThread
-    }
+    pub fn new(_: &Context) -> io::Result<(Self, HostThread)> { Err(unsupported()) }
 }
 
 impl HostThread {
@@ -25,12 +21,35 @@ impl HostThread {
 }
 
 fn unsupported() -> io::Error {
-    io::Error::new(io::ErrorKind::Unsupported, "titles run only on Linux")
+    io::Error::new(io::ErrorKind::Unsupported, "titles run only on x86-64, under Linux or Windows")
 }
 
 pub fn install() -> io::Result<()> {
     Err(unsupported())
 }
+
+pub fn lacking_feature() -> Option<&'static str> {
+    None
+}
+
+pub fn missing_extensions() -> Extensions {
+    Extensions::all()
+}
+
+/// The time-stamp counter, which only guest code would read.
+pub fn time_stamp() -> u64 {
+    0
+}
+
+pub fn processor_id() -> u32 {
+    0
+}
+
+pub fn float_control() -> (u32, u16) {
+    (0, 0)
+}
+
+pub fn set_float_control(_: u16, _: u16) {}
 
 pub fn current() -> *const Context {
     std::ptr::null()

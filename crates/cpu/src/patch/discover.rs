@@ -5,9 +5,10 @@ use std::ops::Range;
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
 use setebos_abi::GuestAddr;
 
-use super::Code;
-use crate::Extensions;
+use super::leaf::Survey;
+use super::{Code, thread_block};
 use crate::fault::decode;
+use crate::{Extensions, os};
 
 /// Segments above this size are shared among threads.
 const WORTH_A_THREAD: usize = 1 << 20;
@@ -30,15 +31,18 @@ struct Search<'a> {
     emulated: Extensions,
 }
 
-/// What a sweep of some functions found. Targets are offsets into the segment.
+/// What a search found. Leaves and targets are offsets into the segment.
 #[derive(Default)]
-struct Found {
-    sites: Vec<Site>,
+pub struct Found {
+    pub sites: Vec<Site>,
+    /// The functions whose red zone needs keeping from faults.
+    pub leaves: Vec<Range<usize>>,
+    /// Code that has yet to be searched.
     targets: Vec<usize>,
 }
 
-/// The sites of a segment, in order.
-pub fn sites(code: &Code<'_>, emulated: Extensions) -> Vec<Site> {
+/// Searches a segment. What is found is in order.
+pub fn search(code: &Code<'_>, emulated: Extensions) -> Found {
     let search = Search { code, emulated };
     let mut functions: Vec<_> = code.functions.iter().filter_map(|function| search.offsets(function)).collect();
     functions.sort_unstable_by_key(|function| function.start);
@@ -55,6 +59,7 @@ pub fn sites(code: &Code<'_>, emulated: Extensions) -> Vec<Site> {
         for other in others {
             let other = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             found.sites.extend(other.sites);
+            found.leaves.extend(other.leaves);
             found.targets.extend(other.targets);
         }
         found
@@ -64,7 +69,8 @@ pub fn sites(code: &Code<'_>, emulated: Extensions) -> Vec<Site> {
     search.match_signatures(&mut found, &known);
     found.sites.sort_by_key(Site::address);
     found.sites.dedup_by_key(|site| site.address());
-    found.sites
+    found.leaves.dedup_by(|later, earlier| later.start < earlier.end);
+    found
 }
 
 impl Search<'_> {
@@ -87,6 +93,7 @@ impl Search<'_> {
     fn wants(&self, instruction: &Instruction) -> bool {
         instruction.segment_prefix() == Register::FS
             || matches!(instruction.mnemonic(), Mnemonic::Rdfsbase | Mnemonic::Wrfsbase)
+            || !os::TRAPS_SYSTEM_CALLS && instruction.mnemonic() == Mnemonic::Syscall
             || self.emulated.intersects(Extensions::of(instruction))
     }
 
@@ -107,14 +114,20 @@ impl Search<'_> {
         let (mut found, mut instruction) = (Found::default(), Instruction::default());
         for function in functions {
             let (mut decoder, first_site) = (self.decoder(function.clone()), found.sites.len());
+            let mut survey = Survey::default();
             while decoder.can_decode() {
                 decoder.decode_out(&mut instruction);
-                if self.wants(&instruction) {
+                let is_wanted = self.wants(&instruction);
+                if is_wanted {
                     found.sites.push(Site { instruction, room: instruction.len() });
+                }
+                if !os::SPARES_THE_RED_ZONE {
+                    survey.note(&instruction, is_wanted);
                 }
                 found.targets.extend(self.target(&instruction).filter(|&target| !known.has(target)));
             }
             self.widen(function, &mut found.sites[first_site..]);
+            found.leaves.extend(survey.needs_copy().then(|| function.clone()));
         }
         found
     }
@@ -122,7 +135,10 @@ impl Search<'_> {
     /// Gives sites that are shorter than a jump the bytes up to the next place that a branch can reach. In a function
     /// with an indirect jump, that could be anywhere.
     fn widen(&self, function: &Range<usize>, sites: &mut [Site]) {
-        let is_short = |site: &Site| site.room < 5 && !Extensions::of(&site.instruction).is_empty();
+        let is_short = |site: &Site| {
+            site.room < 5
+                && (!Extensions::of(&site.instruction).is_empty() || thread_block::needs_trampoline(&site.instruction))
+        };
         if !sites.iter().any(is_short) {
             return;
         }

@@ -2,11 +2,32 @@
 
 use iced_x86::{Instruction, Mnemonic, Register};
 
+use super::thread_block;
+use crate::os;
+
+/// What a `syscall` becomes on a host that cannot trap it: an opcode that no processor has.
+pub const SYSTEM_CALL: [u8; 2] = [0x0f, 0x04];
 const FS: u8 = 0x64;
 const GS: u8 = 0x65;
 
-/// Moves an access from FS to GS. Returns whether the instruction is one.
+/// Makes a system call trap, if the host would not. Returns whether the instruction is such a one.
+pub fn system_call(instruction: &Instruction, bytes: &mut [u8]) -> bool {
+    let is_one = !os::TRAPS_SYSTEM_CALLS && instruction.mnemonic() == Mnemonic::Syscall;
+    if is_one {
+        bytes.fill(0x90);
+        bytes[instruction.len() - SYSTEM_CALL.len()..].copy_from_slice(&SYSTEM_CALL);
+    }
+    is_one
+}
+
+/// Moves an access from FS to GS. Returns whether the instruction is one that can be.
 pub fn thread_access(instruction: &Instruction, bytes: &mut [u8]) -> bool {
+    if !os::LENDS_A_SEGMENT {
+        if !thread_block::reads_own_address(instruction) {
+            return false;
+        }
+        thread_block::displace(bytes);
+    }
     if matches!(instruction.mnemonic(), Mnemonic::Rdfsbase | Mnemonic::Wrfsbase) {
         // The GS forms are the next value of the ModRM byte's middle field.
         bytes[instruction.len() - 1] |= 0x08;

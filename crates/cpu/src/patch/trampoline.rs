@@ -5,48 +5,63 @@ use iced_x86::{
 };
 use setebos_abi::GuestAddr;
 
+use super::assembler::{Assembler, JUMP, jump};
+use super::thread_block;
 use crate::zen2::Field;
 use crate::{Extensions, os};
 
 /// A bound on the code made for one instruction, with the neighbours that move with it.
 pub const LARGEST: u64 = 160;
-const JUMP: usize = 5;
 /// `lea rsp, [rsp - 144]`, which clears the red zone and leaves room for a vector, and its inverse.
 const DESCEND: [u8; 8] = [0x48, 0x8d, 0xa4, 0x24, 0x70, 0xff, 0xff, 0xff];
 const ASCEND: [u8; 8] = [0x48, 0x8d, 0xa4, 0x24, 0x90, 0x00, 0x00, 0x00];
 
-/// Moves the instructions at the start of `room` to the end of `code`, which will be at `base`, and leaves a jump in
-/// their place. Returns how many bytes moved, or `None` if they cannot.
-pub fn build(
-    room: &mut [u8],
-    site: GuestAddr,
-    emulated: Extensions,
-    base: GuestAddr,
-    code: &mut Vec<u8>,
-) -> Option<usize> {
-    let start = base + code.len() as u64;
-    let (mut body, mut moved) = (Vec::new(), 0);
+/// Whether the host cannot run an instruction as it is.
+#[inline]
+pub fn is_needed(instruction: &Instruction, emulated: Extensions) -> bool {
+    emulated.intersects(Extensions::of(instruction)) || thread_block::needs_trampoline(instruction)
+}
+
+/// Writes code that does the work of an instruction for which a trampoline [is needed](is_needed).
+pub fn replace(instruction: &Instruction, emulated: Extensions, code: &mut Assembler) -> Option<()> {
+    if !emulated.intersects(Extensions::of(instruction)) {
+        return thread_block::emit(instruction, code);
+    }
+    emulate(instruction, &mut code.bytes);
+    Some(())
+}
+
+/// Moves the instructions at the start of `room` to the end of `code`, and leaves a jump in their place. Returns how
+/// many bytes moved, or `None` if they cannot.
+pub fn build(room: &mut [u8], site: GuestAddr, emulated: Extensions, code: &mut Assembler) -> Option<usize> {
+    let (mut body, mut moved) = (Assembler::new(code.here()), 0);
     let mut decoder = Decoder::with_ip(64, room, site.0, DecoderOptions::AMD);
     while moved < JUMP {
         let instruction = decoder.decode();
-        if emulated.intersects(Extensions::of(&instruction)) {
-            emulate(&instruction, &mut body);
+        if is_needed(&instruction, emulated) {
+            replace(&instruction, emulated, &mut body)?;
         } else {
-            body.extend(relocate(&instruction, start + body.len() as u64)?);
+            body.put(&relocate(&instruction, body.here())?);
         }
         moved += instruction.len();
     }
-    body.extend(jump(start + body.len() as u64, site + moved as u64)?);
-    let entry = jump(site, start)?;
+    body.jump(site + moved as u64)?;
+    let entry = jump(site, code.here())?;
     room[..moved].fill(0xcc);
     room[..JUMP].copy_from_slice(&entry);
-    code.extend(body);
+    code.put(&body.bytes);
     Some(moved)
 }
 
-fn jump(from: GuestAddr, to: GuestAddr) -> Option<[u8; JUMP]> {
-    let [a, b, c, d] = i32::try_from((to - (from + JUMP as u64)) as i64).ok()?.to_le_bytes();
-    Some([0xe9, a, b, c, d])
+/// Makes an access to the thread block that has no room for a jump trap, since it would not by itself. Returns where
+/// in `code` its work is done instead, if it can be.
+pub fn build_behind_trap(instruction: &Instruction, bytes: &mut [u8], code: &mut Assembler) -> Option<GuestAddr> {
+    bytes[..2].copy_from_slice(&[0x0f, 0x0b]); // ud2
+    let (start, mut body) = (code.here(), Assembler::new(code.here()));
+    thread_block::emit(instruction, &mut body)?;
+    body.jump(GuestAddr(instruction.next_ip()))?;
+    code.put(&body.bytes);
+    Some(start)
 }
 
 /// A neighbour's bytes for its new address. A call stays where it is, or the unwinder could not find its caller.

@@ -5,7 +5,6 @@
 mod sha;
 mod sse4a;
 
-use std::arch::x86_64::{__cpuid, __cpuid_count, __rdtscp, _rdtsc};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
@@ -14,7 +13,7 @@ use setebos_abi::{BadAddress, GuestAddr, Ptr};
 pub(crate) use self::sse4a::Field;
 use crate::context::{fault_in_call, memory};
 use crate::fault::decode;
-use crate::{Context, Fault, Gpr, Registers};
+use crate::{Context, Fault, Gpr, Registers, os};
 
 bitflags::bitflags! {
     /// Groups of instructions that can be emulated.
@@ -40,18 +39,7 @@ bitflags::bitflags! {
 impl Extensions {
     /// Those that this processor lacks.
     pub fn missing() -> Self {
-        let (features, extended) = (__cpuid_count(7, 0), __cpuid(0x8000_0001).ecx);
-        let capacities = __cpuid(0x8000_0008).ebx;
-        let present = [
-            (Self::SSE4A, extended >> 6),
-            (Self::SHA, features.ebx >> 29),
-            (Self::MONITORX, extended >> 29),
-            (Self::CLZERO, capacities),
-            (Self::RDPRU, capacities >> 4),
-            (Self::RDPID, features.ecx >> 22),
-            (Self::CLWB, features.ebx >> 24 & features.ebx >> 23),
-        ];
-        present.into_iter().filter(|(_, bits)| bits & 1 == 0).map(|(group, _)| group).collect()
+        os::missing_extensions()
     }
 
     /// The group that an instruction belongs to, or none.
@@ -78,8 +66,11 @@ pub fn trap_count() -> u64 {
     TRAPS.load(Ordering::Relaxed)
 }
 
+pub(crate) fn count_trap() {
+    TRAPS.fetch_add(1, Ordering::Relaxed);
+}
+
 /// Runs the instruction at `rip` if it is one of ours, and steps over it.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "there is no fault handler to call it"))]
 pub(crate) fn emulate_trapped(registers: &mut Registers) -> bool {
     let mut bytes = [0; 15];
     // The instruction may end just before a gap, and then what was read is enough.
@@ -88,14 +79,14 @@ pub(crate) fn emulate_trapped(registers: &mut Registers) -> bool {
     if Extensions::of(&instruction).is_empty() {
         return false;
     }
-    TRAPS.fetch_add(1, Ordering::Relaxed);
+    count_trap();
     emulate_patched(&instruction, registers);
     registers.rip = GuestAddr(instruction.next_ip());
     true
 }
 
 /// What a trampoline calls.
-pub(crate) extern "sysv64" fn emulate_patched(instruction: &Instruction, registers: &mut Registers) {
+pub(crate) fn emulate_patched(instruction: &Instruction, registers: &mut Registers) {
     let Some(context) = Context::current() else { return };
     registers.rip = GuestAddr(instruction.ip());
     context.stack().stopped.set(registers);
@@ -124,17 +115,11 @@ fn execute(instruction: &Instruction, registers: &mut Registers, thread_block: G
         Mnemonic::Rdpru => {
             // Its two counters run at the nominal and the actual clock. We say that those are the same.
             let known = (registers[Gpr::Rcx] as u32) < 2;
-            // SAFETY: every x86-64 processor has this instruction.
-            let count = if known { unsafe { _rdtsc() } } else { 0 };
+            let count = if known { os::time_stamp() } else { 0 };
             (registers[Gpr::Rax], registers[Gpr::Rdx]) = (count & 0xffff_ffff, count >> 32);
             registers.flags = registers.flags & !0x8d5 | u64::from(known);
         }
-        Mnemonic::Rdpid => {
-            let mut processor = 0;
-            // SAFETY: every processor with AVX2 has this instruction.
-            unsafe { __rdtscp(&mut processor) };
-            registers.gpr[instruction.op0_register().number()] = processor.into();
-        }
+        Mnemonic::Rdpid => registers.gpr[instruction.op0_register().number()] = os::processor_id().into(),
         _ => {
             let source = match instruction.op1_kind() {
                 OpKind::Register => registers.xmm[vector(1)],

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use setebos_abi::{Errno, GuestAddr, KernelResult, Word, assert_size, word};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::{Timespec, os};
+use crate::Timespec;
 
 bitflags::bitflags! {
     /// FreeBSD's flags for `open`. With neither of the first two, a file is only read.
@@ -144,12 +144,11 @@ impl Stat {
         }
     }
 
-    pub(super) fn of_host(metadata: &Metadata, writable: bool) -> Self {
+    pub(super) fn of_host((metadata, number): (Metadata, u64), writable: bool) -> Self {
         let time = |time: std::io::Result<SystemTime>| time.ok()?.duration_since(SystemTime::UNIX_EPOCH).ok();
         let modified = time(metadata.modified()).unwrap_or_default().into();
         let plain = Self::of_kind(if metadata.is_dir() { FileKind::Directory } else { FileKind::Regular });
         let size = if metadata.is_dir() { plain.block_size.into() } else { metadata.len() };
-        let number = os::file_number(metadata);
         Self {
             number: (number ^ number >> 32) as u32,
             mode: plain.mode | if writable { 0o222 } else { 0 },

@@ -21,6 +21,7 @@ pub use self::descriptors::Fd;
 pub use self::file::{Entry, File, FileKind, OpenFlags, Stat, Whence};
 pub use self::mount::Mount;
 pub use self::path::{GuestPath, MAX_NAME, MAX_PATH};
+pub use crate::os::canonical;
 
 /// Makes an open file of a device.
 pub type OpenDevice = Arc<dyn Fn() -> setebos_abi::KernelResult<Arc<dyn File>> + Send + Sync>;

@@ -11,7 +11,7 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use setebos_abi::{Errno, KernelResult};
 
-use super::{Entry, FileKind, names};
+use super::{Entry, FileKind, canonical, names};
 
 /// A folder's entries by their folded names. Several may share one on a host that minds letter case.
 type Listing = BTreeMap<Vec<u8>, Vec<(Entry, OsString)>>;
@@ -37,7 +37,7 @@ pub(super) enum Found {
 impl Mount {
     /// A folder that the guest can only read. Its names are used as they are.
     pub fn read_only(folder: &Path) -> io::Result<Self> {
-        let (layers, (spoiled, listings)) = (vec![folder.canonicalize()?], Default::default());
+        let (layers, (spoiled, listings)) = (vec![canonical(folder)?], Default::default());
         Ok(Self { layers, writable: false, durable: false, spoiled, listings })
     }
 
@@ -60,7 +60,7 @@ impl Mount {
 
     /// Lays a folder over a read-only mount. Its files hide those of the same name.
     pub fn with_overlay(mut self, folder: &Path) -> io::Result<Self> {
-        self.layers.insert(0, folder.canonicalize()?);
+        self.layers.insert(0, canonical(folder)?);
         Ok(self)
     }
 

@@ -79,7 +79,7 @@ fn transfer(
 
 impl File for Regular {
     fn stat(&self) -> KernelResult<Stat> {
-        Ok(Stat::of_host(&self.file.metadata()?, self.mount.is_writable()))
+        Ok(Stat::of_host(os::describe(&self.file)?, self.mount.is_writable()))
     }
 
     fn read(&self, bytes: &mut [u8], offset: Option<u64>) -> KernelResult<usize> {

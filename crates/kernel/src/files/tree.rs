@@ -10,6 +10,7 @@ use super::directory::Directory;
 use super::mount::Found;
 use super::regular::Regular;
 use super::{Entry, Fd, File, FileKind, Files, GuestPath, Mount, OpenDevice, OpenFlags, Stat, names};
+use crate::os;
 
 enum Node {
     /// The root or `/dev`.
@@ -94,7 +95,9 @@ impl Files {
         match self.node(&self.absolute(path)?)? {
             Node::Virtual(_) => Ok(Stat::of_kind(FileKind::Directory)),
             Node::Device(_) => Ok(Stat::of_kind(FileKind::Device)),
-            Node::Host(mount, Found::Present(host)) => Ok(Stat::of_host(&host.metadata()?, mount.is_writable())),
+            Node::Host(mount, Found::Present(host)) => {
+                Ok(Stat::of_host(os::describe_path(&host)?, mount.is_writable()))
+            }
             Node::Host(_, Found::Absent(_)) => Err(Errno::ENOENT),
         }
     }
@@ -177,7 +180,7 @@ impl Files {
     /// Removes a file.
     pub fn unlink(&self, path: &[u8]) -> KernelResult {
         let (_, host) = self.existing(path)?;
-        if host.is_dir() { Err(Errno::EPERM) } else { Ok(fs::remove_file(host)?) }
+        if host.is_dir() { Err(Errno::EPERM) } else { Ok(os::remove_file(&host)?) }
     }
 
     /// Renames a file or folder within its mount, replacing what had the new name.
@@ -198,6 +201,6 @@ impl Files {
     /// Sets when a file was last read and last written.
     pub fn set_times(&self, path: &[u8], times: fs::FileTimes) -> KernelResult {
         let (_, host) = self.existing(path)?;
-        Ok(fs::OpenOptions::new().read(true).write(host.is_file()).open(host)?.set_times(times)?)
+        Ok(os::set_times(&host, times)?)
     }
 }

@@ -45,12 +45,18 @@ impl Linker {
         static NEXT_HANDLE: AtomicI32 = AtomicI32::new(0x2000);
         let name: Arc<str> = String::from_utf8_lossy(path.name()).escape_debug().to_string().into();
         let first = GuestAddr(file.segments[0].start.0).align_down(PAGE_SIZE).0;
+        let size = file.end().0 - first;
+        let is_kept = |start: GuestAddr| self.memory.kept_by_host(start..start + size).is_some();
         let request = match file.kind {
-            Kind::Executable => {
-                Request::new(Place::Exactly(EXECUTABLE_BASE + first), file.end().0 - first, "executable")
+            Kind::Executable if is_kept(EXECUTABLE_BASE + first) => {
+                Request::new(Place::Near(EXECUTABLE_BASE + first), size, "executable")
             }
-            Kind::FixedExecutable => Request::new(Place::Exactly(GuestAddr(first)), file.end().0 - first, "executable"),
-            Kind::Library => Request::new(Place::Library, file.end().0 - first, path.name()),
+            Kind::Executable => Request::new(Place::Exactly(EXECUTABLE_BASE + first), size, "executable"),
+            Kind::FixedExecutable if is_kept(GuestAddr(first)) => {
+                return Err(Cause::NoRoom("it cannot be moved, and Windows keeps some of its addresses"));
+            }
+            Kind::FixedExecutable => Request::new(Place::Exactly(GuestAddr(first)), size, "executable"),
+            Kind::Library => Request::new(Place::Library, size, path.name()),
         };
         let start = self.memory.map(request, Usage::Module).map_err(|_| NO_ADDRESSES)?;
         let base = start - first;
@@ -83,6 +89,7 @@ impl Linker {
             host_path,
             arrays: [file.preinit_array, file.init_array, file.fini_array].map(|it| it.map(span).unwrap_or_default()),
             trampolines: Vec::new(),
+            detours: Vec::new(),
             tls: None,
             exports: exports(file, base),
             by_address: OnceLock::new(),
@@ -128,11 +135,10 @@ impl Linker {
                 trampolines = self.memory.map(Request { protection: Protection::EXECUTE, ..request }, Usage::System)?;
                 module.trampolines.push(trampolines..trampolines + request.size);
             }
-            let (code, counts) = patches.apply(Ptr::new(address).bytes_mut(segment.data.len() as u64)?, trampolines);
-            self.memory.poke(trampolines, &code)?;
-            module.patches.thread_accesses += counts.thread_accesses;
-            module.patches.replaced += counts.replaced;
-            module.patches.left += counts.left;
+            let bytes = Ptr::new(address).bytes_mut(segment.data.len() as u64)?;
+            let applied = patches.apply(bytes, trampolines, &mut module.patches);
+            self.memory.poke(trampolines, &applied.code)?;
+            module.detours.extend(applied.detours);
         }
         Ok(())
     }

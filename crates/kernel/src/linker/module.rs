@@ -107,6 +107,7 @@ pub struct LoadedModule {
     /// The arrays of functions to call before start-up, at start-up and at the end.
     pub(super) arrays: [Range<GuestAddr>; 3],
     pub(super) trampolines: Vec<Range<GuestAddr>>,
+    pub(super) detours: Vec<setebos_cpu::Detours>,
     pub(super) tls: Option<TlsModule>,
     pub(super) exports: FxHashMap<Nid, SmallVec<[Definition; 1]>>,
     pub(super) by_address: OnceLock<Vec<(GuestAddr, Nid)>>,

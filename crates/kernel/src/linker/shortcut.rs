@@ -19,6 +19,9 @@ pub struct Shortcut {
 }
 
 impl Shortcut {
+    /// Where, from GS, the thread pointer is.
+    pub const THREAD_POINTER: u32 = setebos_cpu::THREAD_POINTER;
+
     /// Where, from the thread pointer, each thread has 1,024 bytes for shortcuts. They start as zeros.
     pub const THREAD_AREA: u64 = 0xc00;
 

@@ -1,7 +1,18 @@
 //! What the standard library does not offer on every host.
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod host;
-
-pub use host::*;
+cfg_select! {
+    windows => {
+        mod windows;
+        pub use windows::*;
+    }
+    target_os = "linux" => {
+        mod linux;
+        mod unix;
+        pub use {linux::*, unix::*};
+    }
+    _ => {
+        mod unix;
+        mod unsupported;
+        pub use {unix::*, unsupported::*};
+    }
+}

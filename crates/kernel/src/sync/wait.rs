@@ -133,7 +133,7 @@ impl Thread {
             match wait.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
                 None => std::thread::park(),
                 Some(Duration::ZERO) => break Err(Woken::TimedOut),
-                Some(left) => std::thread::park_timeout(left),
+                Some(left) => std::thread::park_timeout(Clock::precisely(left)),
             }
         };
         self.note_wait(None);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use setebos_abi::{Ambient, Errno, KernelResult};
-use setebos_cpu::Context;
+use setebos_cpu::{Context, FloatControl};
 
 use super::{Attributes, Stack, Thread, ThreadBlock, Threads};
 use crate::signal::ThreadSignals;
@@ -70,6 +70,12 @@ impl Prepared {
 
     /// Runs `body` on the thread. What it returns is the thread's result.
     pub fn start(self, body: impl FnOnce() -> u64 + Send + 'static) -> KernelResult {
+        // A thread inherits its maker's rounding mode, which Windows does not see to.
+        let floats = Thread::current().map(|_| FloatControl::get());
+        let body = move || {
+            floats.into_iter().for_each(FloatControl::set);
+            body()
+        };
         let thread = self.0.clone();
         let builder = std::thread::Builder::new().name(thread.name().replace('\0', "")).stack_size(HOST_STACK);
         builder.spawn(move || thread.run(body)).map(drop).map_err(|_| {

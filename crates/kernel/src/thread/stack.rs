@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use setebos_abi::{Errno, GuestAddr, KernelResult, PAGE_SIZE};
-use setebos_memory::{AddressSpace, Place, Protection, Request, Usage};
+use setebos_memory::{AddressSpace, Place, Request, Usage};
 
 use super::Attributes;
 
@@ -43,7 +43,7 @@ impl Stack {
         let total = size.checked_add(guard).ok_or(Errno::ENOMEM)?;
         let low = memory.map(Request::new(place(total), total, name), Usage::Stack)?;
         if guard != 0 {
-            memory.protect(low, guard, Protection::empty(), None).inspect_err(|_| _ = memory.unmap(low, total))?;
+            memory.guard_stack(low, guard).inspect_err(|_| _ = memory.unmap(low, total))?;
         }
         Ok(Self { range: low + guard..low + total, mapping: Some(low..low + total) })
     }

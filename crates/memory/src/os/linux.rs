@@ -39,6 +39,8 @@ fn size_in_guest_space(range: &Range<GuestAddr>) -> u64 {
 }
 
 impl Host {
+    pub const DELIVERS_FAULTS_ON_THE_STACK: bool = false;
+
     pub fn new() -> io::Result<Self> {
         let (start, size) = (GuestAddr::LOWEST.0, GuestAddr::LIMIT - GuestAddr::LOWEST + PAGE_SIZE);
         // SAFETY: this flag replaces nothing.
@@ -58,6 +60,10 @@ impl Host {
         // SAFETY: this only keeps a core dump from walking, and so committing, the whole backing.
         unsafe { libc::madvise(mirror as _, BackingAddr::END.0 as usize, libc::MADV_DONTDUMP) };
         Ok(Self { backing, mirror })
+    }
+
+    pub fn kept(&self) -> &[Range<GuestAddr>] {
+        &[]
     }
 
     pub fn mirror(&self) -> *mut u8 {
@@ -82,6 +88,10 @@ impl Host {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
+    }
+
+    pub fn guard_stack(&self, range: &Range<GuestAddr>) -> io::Result<()> {
+        self.protect(range, Rights::default())
     }
 
     pub fn write(&self, start: BackingAddr, bytes: &[u8]) -> io::Result<()> {

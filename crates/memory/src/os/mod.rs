@@ -1,10 +1,19 @@
 //! The host's virtual memory.
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
-mod host;
-
-pub use host::Host;
+cfg_select! {
+    all(target_arch = "x86_64", target_os = "linux") => {
+        mod linux;
+        pub use linux::Host;
+    }
+    all(target_arch = "x86_64", windows) => {
+        mod windows;
+        pub use windows::{GuestThread, Host};
+    }
+    _ => {
+        mod unsupported;
+        pub use unsupported::Host;
+    }
+}
 
 use crate::{Access, Protection};
 

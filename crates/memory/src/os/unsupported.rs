@@ -11,8 +11,14 @@ use crate::BackingAddr;
 pub enum Host {}
 
 impl Host {
+    pub const DELIVERS_FAULTS_ON_THE_STACK: bool = false;
+
     pub fn new() -> io::Result<Self> {
-        Err(io::Error::new(io::ErrorKind::Unsupported, "titles run only on Linux"))
+        Err(io::Error::new(io::ErrorKind::Unsupported, "titles run only on x86-64, under Linux or Windows"))
+    }
+
+    pub fn kept(&self) -> &[Range<GuestAddr>] {
+        match *self {}
     }
 
     pub fn mirror(&self) -> *mut u8 {
@@ -29,6 +35,10 @@ impl Host {
 
     pub fn protect(&self, _: &Range<GuestAddr>, _: Rights) -> io::Result<()> {
         match *self {}
+    }
+
+    pub fn guard_stack(&self, range: &Range<GuestAddr>) -> io::Result<()> {
+        self.protect(range, Rights::default())
     }
 
     pub fn write(&self, _: BackingAddr, _: &[u8]) -> io::Result<()> {

@@ -1,9 +1,7 @@
 //! The cost of the kernel.
 
-use std::process::Command;
-
 use crate::harness::{Build, build, finish, folder, run};
-use crate::measure::{least, report};
+use crate::measure::{least, report, twin};
 
 fn recipe(name: &str) -> Build {
     Build::title("bench").source(setebos_guest::root().join(format!("benches/{name}.c")))
@@ -11,12 +9,12 @@ fn recipe(name: &str) -> Build {
 
 /// Calls and locks, beside the same source built for the host.
 pub fn calls() {
-    let native = recipe("calls").build_native(folder("bench/calls")).unwrap();
+    let native = twin("bench/calls", &recipe("calls"));
     let title = build("bench/calls", &recipe("calls"));
-    let [ours, native] = least(5, [&|| run(&title, &[]), &|| finish(&mut Command::new(&native))]);
+    let [ours, native] = least(5, [&|| run(&title, &[]), &|| finish(&mut native())]);
     report("trivial system call", "ns", ours["call"], "plain call", native["plain"]);
-    report("uncontended mutex pair", "ns", ours["mutex"], "glibc", native["mutex"]);
-    report("condition ping-pong", "ns", ours["ping-pong"], "glibc", native["ping-pong"]);
+    report("uncontended mutex pair", "ns", ours["mutex"], "native", native["mutex"]);
+    report("condition ping-pong", "ns", ours["ping-pong"], "native", native["ping-pong"]);
 }
 
 /// Fibers, streaming and mappings.

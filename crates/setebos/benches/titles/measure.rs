@@ -1,8 +1,21 @@
 //! Takes and prints figures. Each is the least of several runs, which is the one that the machine disturbed least.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
-use crate::harness::Finished;
+use crate::harness::{Build, Finished, folder, wine};
+
+/// Builds a native twin for the system that the emulator is built for, and returns a maker of commands that run it.
+pub fn twin(name: &str, build: &Build) -> impl Fn() -> Command + use<> {
+    let program =
+        if wine().is_some() { build.build_for_windows(folder(name)) } else { build.build_native(folder(name)) };
+    let words: Vec<_> = wine().into_iter().chain([program.unwrap().into()]).collect();
+    move || {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
+        command
+    }
+}
 
 /// Runs the programs in turn, `rounds` times. They print `NAME VALUE` lines; each name gets its least value.
 pub fn least<const N: usize>(rounds: usize, programs: [&dyn Fn() -> Finished; N]) -> [BTreeMap<String, f64>; N] {

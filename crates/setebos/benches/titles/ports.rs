@@ -1,12 +1,11 @@
 //! SQLite and the Boehm collector as titles, beside native builds. Whole processes are timed.
 
-use std::process::Command;
 use std::time::Instant;
 
 use setebos_guest::ports::{gc, sqlite};
 
-use crate::harness::{Build, Finished, build, finish, folder, run};
-use crate::measure::report;
+use crate::harness::{Build, Finished, build, finish, run};
+use crate::measure::{report, twin};
 
 const ROUNDS: usize = 7;
 
@@ -21,11 +20,9 @@ pub fn race(programs: [&dyn Fn() -> Finished; 2]) -> ([f64; 2], [String; 2]) {
     (least, printed)
 }
 
-fn compare(name: &str, title: &Build, twin: &Build) {
-    let (title, twin, scratch) =
-        (build(name, title), twin.build_native(folder(name)).unwrap(), tempfile::tempdir().unwrap());
-    let ([ours, native], _) =
-        race([&|| run(&title, &["--", "/temp0"]), &|| finish(Command::new(&twin).arg(scratch.path()))]);
+fn compare(name: &str, title: &Build, native: &Build) {
+    let (title, native, scratch) = (build(name, title), twin(name, native), tempfile::tempdir().unwrap());
+    let ([ours, native], _) = race([&|| run(&title, &["--", "/temp0"]), &|| finish(native().arg(scratch.path()))]);
     report(name, "ms", ours, "native", native);
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::harness::{Build, build, finish_within, recipe, run, setebos, source};
+use crate::harness::{Build, build, finish_within, recipe, run, setebos, source, wine};
 
 static TITLE: LazyLock<PathBuf> = LazyLock::new(|| {
     let plugin = Build::prx("one").source(source("kernel/modules/plugin.c")).define("NUMBER=1");
@@ -26,6 +26,10 @@ fn debug(arguments: &[&str], commands: &str, expected: &[&str]) -> Output {
 
     let mut gdb = Command::new("gdb");
     gdb.args(["--batch", "--nx", "-ex", "set breakpoint pending on"]).arg(TITLE.join(".build/test/test.elf"));
+    if wine().is_some() {
+        let symbols = format!("set solib-search-path {}", TITLE.join(".build/one").display());
+        gdb.args(["-ex", "set target-file-system-kind dos-based", "-ex", &symbols]);
+    }
     gdb.args([connect].into_iter().chain(commands.split("; ")).flat_map(|command| ["-ex", command]));
     let gdb = finish_within(&mut gdb, Duration::from_secs(60));
     let mut rest = Some(gdb.stdout.as_str());

@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -47,9 +47,14 @@ pub fn passes(name: &str) -> Finished {
     finished
 }
 
-/// The program under test.
+/// The command that runs a program for Windows, if the program under test is one. `scripts/test-windows` sets it.
+pub fn wine() -> Option<OsString> {
+    std::env::var_os("SETEBOS_WINE")
+}
+
+/// The program under test: `$SETEBOS_PROGRAM`, or else the one that was built with the tests.
 pub fn setebos() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_setebos"));
+    let mut command = Command::new(std::env::var_os("SETEBOS_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_setebos").into()));
     command.env_remove("SETEBOS_LOG");
     command
 }

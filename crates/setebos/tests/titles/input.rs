@@ -62,7 +62,7 @@ fn what_is_not_a_title_is_refused_by_name() {
 
     let folder = tempfile::tempdir().unwrap();
     run(folder.path(), &[]).exits(2).says("holds no eboot.bin");
-    run(folder.path().join("absent"), &[]).exits(2).says("absent: No such file");
+    run(folder.path().join("absent"), &[]).exits(2).says("absent: ").says("(os error 2)");
     write(folder.path(), "Game.PKG", "");
     run(folder.path(), &[]).exits(2).says("Game.PKG is a package file");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::{folder, passes, run, title};
+use crate::harness::{finish, folder, passes, run, setebos, title, wine};
 
 #[test]
 fn memory() {
@@ -30,6 +30,16 @@ fn exceptions() {
 }
 
 #[test]
+fn the_red_zone_the_thread_block_and_partial_unmapping() {
+    passes("kernel/hosts");
+}
+
+#[test]
+fn an_executable_that_reaches_addresses_which_windows_keeps() {
+    passes("kernel/vast");
+}
+
+#[test]
 fn fibers() {
     passes("kernel/fibers");
 }
@@ -46,17 +56,25 @@ fn asynchronous_files_and_mappings() {
 
 #[test]
 fn files() {
-    let outer = tempfile::tempdir().unwrap();
-    let data = outer.path().join("title/data");
+    let scratch = tempfile::tempdir().unwrap();
+    // More than the 260 characters that Windows usually allows, and in no one code page.
+    let outer = scratch.path().join(["フォルダ папка 🎮 folder"; 14].join("/"));
+    let data = outer.join("title/data");
     fs::create_dir_all(&data).unwrap();
     fs::copy(title("kernel/files").join("eboot.bin"), data.with_file_name("eboot.bin")).unwrap();
     fs::write(data.join("Hello.txt"), "hello").unwrap();
-    fs::write(outer.path().join("secret"), "").unwrap();
+    fs::write(outer.join("secret"), "").unwrap();
     #[cfg(unix)]
     for (link, target) in [("inside", "Hello.txt"), ("outside", "../../secret"), ("up", "../..")] {
         std::os::unix::fs::symlink(target, data.join(link)).unwrap();
     }
-    run(outer.path().join("title"), &[]).exits(0).says("is a link out of its folder").says("to the log\n");
+    let mut command = setebos();
+    command.arg("run").arg(outer.join("title")).args(["--headless", "--home"]).arg(outer.join("home"));
+    finish(&mut command).exits(0).says("to the log\n");
+    // Wine shows a link as the file that it leads to.
+    if cfg!(unix) && wine().is_none() {
+        finish(command.args(["--", "links"])).exits(0).says("is a link out of its folder");
+    }
 }
 
 #[test]

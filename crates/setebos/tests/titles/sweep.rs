@@ -22,7 +22,8 @@ fn nonsense_never_crashes_the_emulator() {
     // Any status will do but a signal's: the function may be `exit`, or may fault on the title's behalf.
     let crashes = in_parallel(4, rows, |_, (name, nid, seed)| {
         let finished = run(&title, &["--unthrottled", "--", nid, &seed.to_string()]);
-        let crashed = finished.status.is_none() || finished.stderr.contains("panicked at");
+        let crashed = finished.status.is_none()
+            || ["panicked at", "wine: Unhandled"].iter().any(|it| finished.stderr.contains(it));
         crashed.then(|| {
             format!("{name} ({nid} {seed}): {}", finished.stderr.lines().take(3).collect::<Vec<_>>().join(" "))
         })

@@ -12,9 +12,9 @@ use libc::{REG_EFL, REG_RIP, REG_RSP, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, S
 use setebos_abi::GuestAddr;
 use setebos_memory::Access;
 
-use super::borders;
 use super::machine::Machine;
 use crate::context::{fault_in_call, memory, supervisor};
+use crate::os::borders::{self, HOSTILE_FLAGS};
 use crate::{Context, Fault, Registers, zen2};
 
 /// Ignored by default, and passed on quietly by debuggers.
@@ -22,8 +22,6 @@ pub const INTERRUPT: c_int = libc::SIGURG;
 const SIGNALS: [c_int; 7] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, INTERRUPT];
 const DEBUG_EXCEPTION: u64 = 1;
 const PAGE_FAULT: u64 = 14;
-/// The trap, direction and alignment-check flags, none of which Rust can run with.
-const HOSTILE_FLAGS: u64 = 1 << 8 | 1 << 10 | 1 << 18;
 
 static EARLIER: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
@@ -157,22 +155,36 @@ fn pass_on(signal: c_int, was_sent: bool) {
 fn divert(context: &Context, machine: Machine, signal: c_int) {
     // SAFETY: guest code was running, so the context's stack is idle.
     let copy = unsafe { machine.copy_below(context.stack.get().cast_mut().cast()) };
-    machine.set(REG_RIP, borders::diversion() as u64);
+    machine.set(REG_RIP, diversion as *const () as u64);
     machine.set(REG_RSP, copy.address() - 64);
     machine.set(libc::REG_RDI, copy.address());
     machine.set(libc::REG_RSI, signal as u64);
     machine.set(REG_EFL, machine.get(REG_EFL) & !HOSTILE_FLAGS);
 }
 
+/// A handler returns to here, on the idle host stack, with `rdi` pointing to a copy of its context.
+#[unsafe(naked)]
+extern "sysv64" fn diversion() -> ! {
+    std::arch::naked_asm!(
+        "fninit",
+        "vzeroupper",
+        "mov rbx, rdi",
+        "call {diverted}",
+        "mov rsp, rbx",
+        "mov eax, {rt_sigreturn}",
+        "syscall",
+        "ud2",
+        diverted = sym diverted,
+        rt_sigreturn = const libc::SYS_rt_sigreturn,
+    )
+}
+
 /// Runs outside the handler. When it returns, the thread resumes from `machine`, whose mask lets interrupts in again.
-pub extern "sysv64" fn diverted(machine: Machine, signal: c_int) {
+extern "sysv64" fn diverted(machine: Machine, signal: c_int) {
     let current = || Context::current().expect("only guest threads are diverted");
     let mut registers = machine.registers();
-    let stopped = registers.clone();
-    let stack = current().stack();
-    stack.stopped.set(&raw const stopped);
-    // SAFETY: no call is using the frame. Callbacks take the guest's stack pointer from it.
-    unsafe { (*stack.frame.get()).rsp = registers.rsp() };
+    let (stopped, stack) = (registers.clone(), current().stack());
+    stack.stop_at(&stopped);
 
     match signal {
         INTERRUPT => {}

@@ -4,7 +4,8 @@ use std::{io, ptr};
 
 use setebos_abi::{GuestAddr, PAGE_SIZE};
 
-use super::{borders, signals};
+use super::current::set_current;
+use super::signals;
 use crate::Context;
 use crate::stack::HostStack;
 
@@ -32,7 +33,7 @@ pub struct Attached {
 pub struct HostThread(libc::pthread_t);
 
 impl Attached {
-    pub fn new(context: &Context) -> io::Result<Self> {
+    pub fn new(context: &Context) -> io::Result<(Self, HostThread)> {
         // SAFETY: neither Rust nor the C library uses GS.
         if unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_SET_GS, context.thread_block.0) } != 0 {
             return Err(io::Error::last_os_error());
@@ -48,19 +49,15 @@ impl Attached {
         let host = (GuestAddr::LIMIT + PAGE_SIZE).0;
         // SAFETY: all of the host's code lies in the range that is exempt.
         unsafe { libc::prctl(PR_SET_SYSCALL_USER_DISPATCH, 1_u64, host, (1_u64 << 56) - host, 0_u64) };
-        borders::set_current(context);
-        Ok(Self { signal_stack, earlier_signal_stack })
-    }
-
-    pub fn thread(&self) -> HostThread {
+        set_current(context);
         // SAFETY: this has no preconditions.
-        HostThread(unsafe { libc::pthread_self() })
+        Ok((Self { signal_stack, earlier_signal_stack }, HostThread(unsafe { libc::pthread_self() })))
     }
 }
 
 impl Drop for Attached {
     fn drop(&mut self) {
-        borders::set_current(ptr::null());
+        set_current(ptr::null());
         // SAFETY: this puts back what the thread had.
         unsafe { libc::sigaltstack(&self.earlier_signal_stack, ptr::null_mut()) };
         HostStack::give_back([self.signal_stack]);

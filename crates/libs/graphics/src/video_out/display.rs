@@ -211,7 +211,7 @@ impl Display {
         let (mut next_vblank, mut since_flip) = (Instant::now() + REFRESH, u32::MAX);
         let mode = |(flip, _): &mut (Flip, _)| flip.mode & !FROM_CPU;
         loop {
-            match inbox.recv_timeout(next_vblank.saturating_duration_since(Instant::now())) {
+            match inbox.recv_timeout(Clock::precisely(next_vblank.saturating_duration_since(Instant::now()))) {
                 Ok(Message::Ready(flip, picture)) => ready.push_back((flip, picture)),
                 Ok(Message::Drain(done)) => {
                     ready.drain(..).for_each(|flip| self.carry_out(gpu, flip));

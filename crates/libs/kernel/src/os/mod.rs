@@ -1,4 +1,4 @@
 //! What depends on the host.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_arch = "x86_64", any(target_os = "linux", windows)))]
 mod shortcuts;

@@ -1,4 +1,4 @@
-//! [Shortcuts](Shortcut) for uncontended mutexes and thread-local variables. On Linux the thread pointer is in GS.
+//! [Shortcuts](Shortcut) for uncontended mutexes and thread-local variables.
 
 use setebos_abi::GuestAddr;
 use setebos_kernel::linker::Shortcut;
@@ -10,6 +10,7 @@ use crate::sync::MutexObject;
 
 std::arch::global_asm!(
     include_str!("shortcuts.s"),
+    thread = const Shortcut::THREAD_POINTER,
     lowest = const GuestAddr::LOWEST.0,
     objects = const windows::SYSTEM_OBJECTS.0 >> 31,
     tag = const MutexObject::TAG,

@@ -1,11 +1,10 @@
 // Each shortcut is its length and then its code. Label 9 is its end, where the function itself takes over.
 
-.section .rodata
+.text
 
 .macro kernel_shortcut name
     .p2align 2
     .globl \name
-    .hidden \name
 \name:
     .long 9f - 8f
 8:
@@ -26,7 +25,8 @@
 
 kernel_shortcut SETEBOS_MUTEX_LOCK
     find_mutex
-    mov edx, gs:[{id}]
+    mov r11, gs:[{thread}]
+    mov edx, [r11 + {id}]
     xor eax, eax
     lock cmpxchg [rcx + {owner}], edx
     jne 9f
@@ -38,7 +38,8 @@ kernel_shortcut SETEBOS_MUTEX_UNLOCK
     mov edx, [rcx + {depth}]
     test edx, edx
     jnz 9f
-    mov eax, gs:[{id}]
+    mov r11, gs:[{thread}]
+    mov eax, [r11 + {id}]
     lock cmpxchg [rcx + {owner}], edx
     jne 9f
     xor eax, eax
@@ -46,11 +47,10 @@ kernel_shortcut SETEBOS_MUTEX_UNLOCK
 9:
 
 kernel_shortcut SETEBOS_TLS_ADDRESS
-    mov rax, gs:[8]
+    mov r11, gs:[{thread}]
+    mov rax, [r11 + 8]
     mov rcx, [rdi]
     mov rax, [rax + 8 * rcx + 8]
     add rax, [rdi + 8]
     ret
 9:
-
-.text

@@ -10,7 +10,7 @@ mod posix_semaphore;
 mod rwlock;
 mod semaphore;
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_arch = "x86_64", any(target_os = "linux", windows)))]
 pub use self::mutex::MutexObject;
 
 /// `PTHREAD_PROCESS_PRIVATE` or `PTHREAD_PROCESS_SHARED`. With one process they are the same.

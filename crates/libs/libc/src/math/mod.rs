@@ -100,7 +100,7 @@ functions! {
     fdim fdimf (x: Real, y: Real) -> Real { Libm::<Real>::fdim(x, y) }
     fmax fmaxf (x: Real, y: Real) -> Real { x.max(y) }
     fmin fminf (x: Real, y: Real) -> Real { x.min(y) }
-    fma fmaf (x: Real, y: Real, z: Real) -> Real { x.mul_add(y, z) }
+    fma fmaf (x: Real, y: Real, z: Real) -> Real { Libm::<Real>::fma(x, y, z) }
 
     isnan isnanf (x: Real) -> bool { x.is_nan() }
     __isnan __isnanf (x: Real) -> bool { x.is_nan() }

@@ -1,4 +1,4 @@
 //! Code for one operating system.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_arch = "x86_64", any(target_os = "linux", windows)))]
 mod shortcuts;

@@ -1,7 +1,6 @@
 //! [Shortcuts](Shortcut) for the functions whose usual work costs less than the way into a system library.
 //!
-//! On Linux the guest's thread pointer is in GS. A shortcut leaves every pointer that cannot be the guest's to the
-//! function itself, which reports it.
+//! A shortcut leaves every pointer that cannot be the guest's to the function itself, which reports it.
 
 use setebos_abi::GuestAddr;
 use setebos_kernel::linker::Shortcut;
@@ -12,6 +11,7 @@ use crate::heap::small::{BATCH_BYTES, Cache, LARGEST, List};
 
 std::arch::global_asm!(
     include_str!("shortcuts.s"),
+    thread = const Shortcut::THREAD_POINTER,
     lowest = const GuestAddr::LOWEST.0,
     lists = const Shortcut::THREAD_AREA,
     is_open = const Shortcut::THREAD_AREA + std::mem::offset_of!(Cache, is_open) as u64,

@@ -1,11 +1,10 @@
 // The names in braces are given in shortcuts.rs. Label 9 is each shortcut's end, where the function's stub follows.
 
-.pushsection .rodata.setebos_shortcuts, "a"
+.text
 
 .macro shortcut name
     .p2align 2
     .globl \name
-    .hidden \name
 \name:
     .long 9f - 8f
 8:
@@ -34,11 +33,12 @@
     and ecx, -32
     mov edx, ecx
     shr edx, 1
-    mov r8, gs:[rdx + {lists} - 16]
+    mov r11, gs:[{thread}]
+    mov r8, [r11 + rdx + {lists} - 16]
     guest_pointer r8
     mov rax, [r8]
-    mov gs:[rdx + {lists} - 16], rax
-    sub gs:[rdx + {lists} - 8], rcx
+    mov [r11 + rdx + {lists} - 16], rax
+    sub [r11 + rdx + {lists} - 8], rcx
     mov word ptr [r8 - 2], {used}
     mov rax, r8
     ret
@@ -57,7 +57,8 @@ shortcut SETEBOS_REALLOC
 shortcut SETEBOS_FREE
     test rdi, rdi
     jz 1f
-    cmp byte ptr gs:[{is_open}], 0
+    mov r11, gs:[{thread}]
+    cmp byte ptr [r11 + {is_open}], 0
     je 9f
     guest_pointer rdi
     cmp word ptr [rdi - 2], {used}
@@ -66,14 +67,14 @@ shortcut SETEBOS_FREE
     lea edx, [rcx - 32]
     and edx, ({largest} + 8 - 1) & -32
     shr edx, 1
-    add rcx, gs:[rdx + {lists} + 8]
+    add rcx, [r11 + rdx + {lists} + 8]
     cmp rcx, {batch}
     ja 9f
     mov word ptr [rdi - 2], {unused}
-    mov rax, gs:[rdx + {lists}]
+    mov rax, [r11 + rdx + {lists}]
     mov [rdi], rax
-    mov gs:[rdx + {lists}], rdi
-    mov gs:[rdx + {lists} + 8], rcx
+    mov [r11 + rdx + {lists}], rdi
+    mov [r11 + rdx + {lists} + 8], rcx
 1:  ret
 9:
 
@@ -272,4 +273,3 @@ shortcut SETEBOS_LONGJMP
 .purgem guest_pointer
 .purgem one_page
 .purgem allocate
-.popsection

@@ -1,24 +1,5 @@
 // The code at the borders between the guest and the host. The names in braces are given in borders.rs.
-
-.section .tbss.setebos_context, "awT", @nobits
-.p2align 3
-.globl setebos_context
-.hidden setebos_context
-setebos_context:
-    .zero 8
-
-.text
-
-.macro routine name
-    .globl \name
-    .hidden \name
-\name:
-.endm
-
-.macro load_context register
-    mov \register, [rip + setebos_context@gottpoff]
-    mov \register, fs:[\register]
-.endm
+// The macros that are not defined here are in the host's macros.s.
 
 // Each way back to the guest ends in a tail, from `name_tail` to `name_end`, in which all of the guest's state is in
 // place. An interrupt treats a tail as guest code. One that came earlier was put off, and the tail traps to take it.
@@ -36,6 +17,7 @@ setebos_context:
 .macro thunk name, floats
     .p2align 6
     routine \name
+    begin_outermost \name, {unwind_end}
     load_context rax
     mov r10, [rax + {stack}]
     mov [r10 + {integers}], rdi
@@ -83,6 +65,7 @@ setebos_context:
     tail \name
     ret
     routine \name\()_end
+    end_outermost
 .endm
 
 thunk setebos_thunk, 0
@@ -161,6 +144,7 @@ routine setebos_resume
 // The guest's registers go on the idle host stack, followed by the upper halves of its vectors.
 .p2align 6
 routine setebos_emulate
+    begin_outermost setebos_emulate, ({upper_halves} + 256 + {unwind_end})
     pushfq
     push r10
     load_context r10
@@ -199,14 +183,4 @@ routine setebos_emulate
     popfq
     ret
     routine setebos_emulate_end
-
-// A signal handler returns to here, on the idle host stack, with rdi pointing to a copy of its context.
-routine setebos_diverted
-    fninit
-    vzeroupper
-    mov rbx, rdi
-    call {diverted}
-    mov rsp, rbx
-    mov eax, 15 // rt_sigreturn
-    syscall
-    ud2
+    end_outermost

@@ -1,6 +1,6 @@
 //! The Rust side of `borders.s`.
 
-use std::arch::{asm, global_asm};
+use std::arch::global_asm;
 use std::mem::offset_of;
 
 use setebos_abi::{Frame, Outcome};
@@ -12,6 +12,10 @@ use crate::{Context, Registers};
 const _: () = assert!(offset_of!(HostStack, frame) == 0 && offset_of!(Registers, gpr) == 0);
 
 global_asm!(
+    #[cfg(target_os = "linux")]
+    include_str!("linux/macros.s"),
+    #[cfg(windows)]
+    include_str!("windows/macros.s"),
     include_str!("borders.s"),
     attention = const offset_of!(Context, attention),
     stack = const offset_of!(Context, stack),
@@ -31,10 +35,20 @@ global_asm!(
     flags = const offset_of!(Registers, flags),
     xmm = const offset_of!(Registers, xmm),
     upper_halves = const size_of::<Registers>(),
-    dispatch = sym crate::dispatch::dispatch,
-    emulate = sym crate::zen2::emulate_patched,
-    diverted = sym super::signals::diverted,
+    dispatch = sym dispatch,
+    emulate = sym emulate,
+    unwind_end = const offset_of!(HostStack, unwind_end),
+    #[cfg(windows)]
+    context_slot = const super::windows::CONTEXT_SLOT,
 );
+
+extern "sysv64" fn dispatch(frame: &mut Frame, context: *const Context) -> Outcome {
+    crate::dispatch::dispatch(frame, context)
+}
+
+extern "sysv64" fn emulate(instruction: &iced_x86::Instruction, registers: &mut Registers) {
+    crate::zen2::emulate_patched(instruction, registers);
+}
 
 #[expect(improper_ctypes, reason = "the assembly is given the offsets that it uses")]
 unsafe extern "sysv64" {
@@ -53,15 +67,20 @@ unsafe extern "sysv64" {
     pub fn resume(parked: *const HostStack, value: u64) -> !;
 }
 
+/// The trap, direction, nested-task and alignment-check flags, none of which our code can run with.
+pub const HOSTILE_FLAGS: u64 = 1 << 8 | 1 << 10 | 1 << 14 | 1 << 18;
+
 /// The address of a label in the assembly.
 macro_rules! label {
     ($($part:literal),*) => {{
         let address: usize;
         // SAFETY: this only computes an address.
-        unsafe { asm!(concat!("lea {}, [rip + ", $($part,)* "]"), out(reg) address, options(pure, nomem, nostack)) };
+        unsafe { std::arch::asm!(concat!("lea {}, [rip + ", $($part,)* "]"), out(reg) address, options(pure, nomem, nostack)) };
         address
     }};
 }
+#[cfg(windows)]
+pub(super) use label;
 
 macro_rules! tails {
     ($($name:literal),*) => {
@@ -77,41 +96,8 @@ pub fn emulator() -> usize {
     label!("setebos_emulate")
 }
 
-pub fn diversion() -> usize {
-    label!("setebos_diverted")
-}
-
 /// If `rip` is in one of the tails that count as guest code: whether it is at the trap that takes an interrupt.
 pub fn in_tail(rip: u64) -> Option<bool> {
     let tails = tails!("setebos_thunk", "setebos_float_thunk", "setebos_enter", "setebos_emulate");
     tails.into_iter().find(|(tail, _)| tail.contains(&(rip as usize))).map(|(_, trap)| trap == rip as usize)
-}
-
-/// The calling thread's context. It is read afresh each time, which a Rust thread-local does not promise.
-#[inline(always)]
-pub fn current() -> *const Context {
-    let context;
-    // SAFETY: this reads a thread-local that the assembly defines.
-    unsafe {
-        asm!(
-            "mov {0}, [rip + setebos_context@gottpoff]",
-            "mov {0}, fs:[{0}]",
-            out(reg) context,
-            options(nostack, readonly, preserves_flags),
-        );
-    }
-    context
-}
-
-pub fn set_current(context: *const Context) {
-    // SAFETY: this writes a thread-local that the assembly defines.
-    unsafe {
-        asm!(
-            "mov {0}, [rip + setebos_context@gottpoff]",
-            "mov fs:[{0}], {1}",
-            out(reg) _,
-            in(reg) context,
-            options(nostack, preserves_flags),
-        );
-    }
 }
