@@ -28,6 +28,8 @@ int main(void) {
     MEASURE("ping-pong", 10, 2000, play(0));
     pthread_join(thread, NULL);
 
+    MEASURE("sleep", 5, 100, nanosleep(&(struct timespec){0, 300000}, NULL));
+
     pthread_t (*volatile local)(void) = plain, (*volatile imported)(void) = pthread_self;
     MEASURE("plain", 100, 50000, local());
     MEASURE("call", 100, 50000, imported());

@@ -14,6 +14,7 @@ pub fn calls() {
     let [ours, native] = least(5, [&|| run(&title, &[]), &|| finish(&mut native())]);
     report("trivial system call", "ns", ours["call"], "plain call", native["plain"]);
     report("uncontended mutex pair", "ns", ours["mutex"], "native", native["mutex"]);
+    report("a sleep of 300 us", "us", ours["sleep"] / 1e3, "asked for", 300.0);
     report("condition ping-pong", "ns", ours["ping-pong"], "native", native["ping-pong"]);
 }
 

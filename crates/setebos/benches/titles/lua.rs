@@ -22,6 +22,7 @@ pub fn workloads() {
 
     let scripts = root().join("ports/lua");
     let listed = finish(native().arg(scripts.join("bench.lua"))).exits(0).stdout;
+    compare("starting and ending", &scripts, &["-e", "x=0"]);
     let (mut total, _) = compare("its own test suite", &lua::test_suite().unwrap(), &["-e", "_U=true", "all.lua"]);
     for name in listed.lines().collect::<std::collections::BTreeSet<_>>() {
         let (least, [ours, theirs]) = compare(name, &scripts, &["bench.lua", name]);

@@ -7,11 +7,11 @@ use std::sync::Once;
 use std::thread::Thread;
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
+use parking_lot::Mutex;
 use windows_sys::Win32::Media::timeBeginPeriod;
 use windows_sys::Win32::System::Threading::{
     CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, CreateWaitableTimerExW, INFINITE, RegisterWaitForSingleObject,
-    SetWaitableTimer, TIMER_ALL_ACCESS, UnregisterWaitEx, WT_EXECUTEINWAITTHREAD,
+    SetWaitableTimer, TIMER_ALL_ACCESS, WT_EXECUTEINWAITTHREAD,
 };
 use windows_sys::Win32::System::Time::{GetTimeZoneInformation, TIME_ZONE_INFORMATION};
 
@@ -25,58 +25,58 @@ pub fn sharpen_timers() {
     ONCE.call_once(|| _ = unsafe { timeBeginPeriod(1) });
 }
 
-/// A high-resolution timer that unparks a thread, from one of the system's.
+/// A high-resolution timer that unparks a thread, from one of the system's. It is never freed, but lent again: freeing it
+/// would mean waiting for the system's thread, which a thread that is ending must not do.
 struct Alarm {
     timer: OwnedHandle,
-    registration: HANDLE,
-    _thread: Box<Thread>,
+    sleeper: Mutex<Thread>,
 }
 
+static SPARE: Mutex<Vec<&'static Alarm>> = Mutex::new(Vec::new());
+
 impl Alarm {
-    fn new() -> Option<Self> {
-        unsafe extern "system" fn ring(thread: *mut c_void, _: bool) {
-            // SAFETY: the alarm keeps the thread until no call of this is under way.
-            unsafe { &*thread.cast::<Thread>() }.unpark();
+    fn new() -> Option<&'static Self> {
+        unsafe extern "system" fn ring(alarm: *mut c_void, _: bool) {
+            // SAFETY: this is the argument that was registered, which lasts for ever.
+            unsafe { &*alarm.cast::<Alarm>() }.sleeper.lock().unpark();
         }
 
-        let (thread, mut registration) = (Box::new(std::thread::current()), ptr::null_mut());
-        // SAFETY: the handle is new or null, and nothing else owns it. `drop` ends the registration.
-        unsafe {
-            let kind = CREATE_WAITABLE_TIMER_HIGH_RESOLUTION;
-            let timer = CreateWaitableTimerExW(ptr::null(), ptr::null(), kind, TIMER_ALL_ACCESS);
-            let timer: OwnedHandle = HandleOrNull::from_raw_handle(timer).try_into().ok()?;
-            let (handle, argument) = (timer.as_raw_handle(), (&raw const *thread).cast());
-            (RegisterWaitForSingleObject(
-                &mut registration,
-                handle,
-                Some(ring),
-                argument,
-                INFINITE,
-                WT_EXECUTEINWAITTHREAD,
-            ) != 0)
-                .then_some(Self { timer, registration, _thread: thread })
-        }
+        let (kind, how) = (CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, WT_EXECUTEINWAITTHREAD);
+        // SAFETY: the handle is new or null, and nothing else owns it.
+        let timer = unsafe { HandleOrNull::from_raw_handle(CreateWaitableTimerExW(ptr::null(), ptr::null(), kind, TIMER_ALL_ACCESS)) };
+        let alarm = &*Box::leak(Box::new(Self { timer: timer.try_into().ok()?, sleeper: Mutex::new(std::thread::current()) }));
+        let (timer, argument) = (alarm.timer.as_raw_handle(), ptr::from_ref(alarm).cast());
+        // SAFETY: the timer and the argument last for ever.
+        (unsafe { RegisterWaitForSingleObject(&mut ptr::null_mut(), timer, Some(ring), argument, INFINITE, how) } != 0).then_some(alarm)
     }
 }
 
-impl Drop for Alarm {
+struct Loan(Option<&'static Alarm>);
+
+impl Loan {
+    fn new() -> Self {
+        let spare = SPARE.lock().pop();
+        Self(spare.inspect(|alarm| *alarm.sleeper.lock() = std::thread::current()).or_else(Alarm::new))
+    }
+}
+
+impl Drop for Loan {
     fn drop(&mut self) {
-        // SAFETY: the registration is ours. This waits for a call of `ring` that has begun.
-        unsafe { UnregisterWaitEx(self.registration, INVALID_HANDLE_VALUE) };
+        SPARE.lock().extend(self.0);
     }
 }
 
 /// Unparks the calling thread after `span`, since a timed park is rounded up to a whole tick.
 pub fn unpark_after(span: Duration) {
     thread_local! {
-        static ALARM: Option<Alarm> = Alarm::new();
+        static ALARM: Loan = Loan::new();
     }
-    if span <= LONGEST_PRECISE {
+    if span <= LONGEST_PRECISE
+        && let Ok(Some(alarm)) = ALARM.try_with(|loan| loan.0)
+    {
         let due = -(span.as_nanos().div_ceil(100) as i64);
         // SAFETY: the timer is open, and has no routine.
-        let set =
-            |alarm: &Alarm| unsafe { SetWaitableTimer(alarm.timer.as_raw_handle(), &due, 0, None, ptr::null(), 0) };
-        _ = ALARM.try_with(|alarm| alarm.as_ref().map(set));
+        unsafe { SetWaitableTimer(alarm.timer.as_raw_handle(), &due, 0, None, ptr::null(), 0) };
     }
 }
 

@@ -14,7 +14,7 @@ use setebos_host::Survey;
 use setebos_kernel::{Config, CreateError, Process};
 use setebos_overlay::HostFonts;
 
-use crate::output;
+use crate::{os, output};
 
 /// The console has 16 GiB, of which a title may have most. A host's figure is a little under its label.
 const WANTED_MEMORY_GIB: u32 = 15;
@@ -73,10 +73,8 @@ pub fn examine(home: &Home, in_window: bool) -> Result<Vec<Finding>> {
 }
 
 fn processor() -> (Verdict, String) {
-    let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
-    let name = Vec::from_iter(leaves.flat_map(|it| [it.eax, it.ebx, it.ecx, it.edx]).flat_map(u32::to_le_bytes));
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut detail = format!("{}, {threads} threads", String::from_utf8_lossy(&name).trim_matches(['\0', ' ']));
+    let mut detail = format!("{}, {threads} threads", os::processor_name());
     let emulated = Vec::from_iter(Extensions::missing().iter_names().map(|(name, _)| name));
     if !emulated.is_empty() {
         detail += &format!("; emulated: {}", emulated.join(", "));
