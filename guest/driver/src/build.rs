@@ -170,7 +170,11 @@ impl Build {
 
     /// The same for Windows, with MinGW's headers and libraries.
     pub fn build_for_windows(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
-        self.build_program(folder.as_ref(), "exe", &["--target=x86_64-w64-windows-gnu", "-static"])
+        self.build_program(
+            folder.as_ref(),
+            "exe",
+            &["--target=x86_64-w64-windows-gnu", "-static", "-fstack-protector-strong"],
+        )
     }
 
     fn build_program(&self, folder: &Path, extension: &str, target: &[&str]) -> Result<PathBuf> {
