@@ -1,16 +1,14 @@
 //! Wires a process together and runs it: the library API.
 //!
-//! ```no_run
-//! use setebos_emulator::{Ending, Options, Title, run};
+//! [`Title::locate`] finds a title, and [`run`] runs it as its [`Options`] say. A [`FrameReader`] is given its pictures.
+//! [`load`] only maps and links it. This is the example `frames`:
 //!
-//! let title = Title::locate("games/example".as_ref(), None)?;
-//! let ending = run(&title, &Options { headless: true, frames: Some(60), ..Options::default() })?;
-//! assert_eq!(ending, Ending::Exited(0));
-//! # Ok::<(), setebos_emulator::Error>(())
+//! ```no_run
+#![doc = include_str!("../examples/frames.rs")]
 //! ```
 //!
-//! Guest addresses are host addresses, so a host process can load one title, once. Its threads outlive [`run`]: end
-//! the process afterwards with `_exit`, so that no exit handler destroys the graphics driver beneath them.
+//! Guest addresses are host addresses, so a host process can load one title, once. End the process afterwards with
+//! [`exit`]. The title runs inside it, with the same rights.
 
 mod devices;
 mod display;
@@ -22,6 +20,7 @@ mod home;
 mod load;
 mod meter;
 mod options;
+mod os;
 pub mod report;
 mod run;
 pub mod settings;
@@ -35,6 +34,7 @@ pub use frames::{Frame, FrameReader};
 pub use home::Home;
 pub use load::{Loaded, load};
 pub use options::Options;
+pub use os::exit;
 pub use run::run;
 pub use setebos_kernel::Ending;
 pub use setebos_vulkan::{Scale, device_names};

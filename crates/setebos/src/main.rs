@@ -35,11 +35,8 @@ fn main() -> ExitCode {
         log::write(&format!("error: {error:#}\n"));
         ExitCode::from(REFUSED)
     });
-    if runs_title { exit_at_once(code) } else { code }
-}
-
-/// Exits without the C library's exit handlers. A title's threads are still running, perhaps inside the graphics
-/// driver, and would crash if its state were destroyed beneath them.
-fn exit_at_once(code: ExitCode) -> ! {
-    os::exit((0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(REFUSED))
+    if runs_title {
+        setebos_emulator::exit((0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(REFUSED));
+    }
+    code
 }

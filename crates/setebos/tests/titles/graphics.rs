@@ -126,3 +126,14 @@ fn with_no_device_it_says_how_to_get_one() {
         .says("no usable Vulkan 1.3 device")
         .says("Install");
 }
+
+/// `cargo test` builds the examples, unless it is told to build only some tests.
+#[test]
+fn a_program_that_embeds_the_emulator_reads_frames_and_ends_the_run() {
+    let example = Path::new(env!("CARGO_BIN_EXE_setebos")).with_file_name("examples").join("frames");
+    let title = build("graphics/embedded", &recipe("graphics/video_out"));
+    let home = tempfile::tempdir().unwrap();
+    let printed = finish(std::process::Command::new(example).arg(title).arg(home.path())).exits(0).stdout;
+    let blue = (0..200).flat_map(|x| (0..130).map(move |y| x ^ y)).sum::<u32>() / (200 * 130);
+    assert_eq!(printed, [0, 1, 2].map(|number| format!("{number}: 200 by 130, [99, 64, {blue}]\n")).concat());
+}
