@@ -6,6 +6,7 @@ use crate::callback::Entry;
 use crate::stack::HostStack;
 use crate::{Context, Extensions};
 
+/// Where, from GS, guest code would find the address of its thread block.
 pub const THREAD_POINTER: u32 = 0;
 
 pub struct Attached;

@@ -5,7 +5,7 @@ use std::path::Path;
 use setebos_guest::ports::lua;
 use setebos_guest::root;
 
-use crate::harness::{build, finish, run};
+use crate::harness::{build, finish, run, wine};
 use crate::measure::{report, twin};
 use crate::ports::race;
 
@@ -23,7 +23,11 @@ pub fn workloads() {
     let scripts = root().join("ports/lua");
     let listed = finish(native().arg(scripts.join("bench.lua"))).exits(0).stdout;
     compare("starting and ending", &scripts, &["-e", "x=0"]);
-    let (mut total, _) = compare("its own test suite", &lua::test_suite().unwrap(), &["-e", "_U=true", "all.lua"]);
+    let mut total = [0.0; 2];
+    // The native build fails the suite with Wine's C library.
+    if wine().is_none() {
+        (total, _) = compare("its own test suite", &lua::test_suite().unwrap(), &["-e", "_U=true", "all.lua"]);
+    }
     for name in listed.lines().collect::<std::collections::BTreeSet<_>>() {
         let (least, [ours, theirs]) = compare(name, &scripts, &["bench.lua", name]);
         assert_eq!(ours, theirs.replace("\r\n", "\n"));
