@@ -31,7 +31,7 @@ pub fn guest(bytes: &[u8]) -> bool {
 
 /// A binary module, assembly, or the simulator's input file.
 pub fn spirv(bytes: &[u8]) -> bool {
-    let limits = Limits { steps: 20_000, memory: 16 << 20, paths: 4, paths_per_branch: 2, path_steps: 1000 };
+    let limits = Limits { steps: 200_000, memory: 16 << 20, paths: 4, paths_per_branch: 2, path_steps: 1000 };
     let (given, mut plain) = (Script::parse(bytes), Script::default());
     (plain.assume_unknown, plain.robust, plain.limits) = (true, true, limits);
     match given {

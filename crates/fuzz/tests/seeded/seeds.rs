@@ -48,7 +48,11 @@ fn executables() -> Seeds {
             .unwrap()
     });
     let plain = output_of(
-        Command::new("clang-19").args(["-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld"]).arg(source).arg("-o"),
+        Command::new("clang-19")
+            .args(["-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", "-I"])
+            .arg(root().join("include"))
+            .arg(source)
+            .arg("-o"),
     );
     packed.into_iter().chain([plain, setebos_elf::pack::homebrew_param("seed").to_json().into()]).collect()
 }
@@ -121,15 +125,19 @@ fn shaders() -> Seeds {
 
 fn modules() -> Seeds {
     let glsl = |name: &str| {
-        let source = root().join(format!("../crates/spirv-sim/tests/shaders/{name}.comp"));
-        output_of(Command::new("glslangValidator").args(["--target-env", "vulkan1.3"]).arg(source).arg("-o"))
+        let read =
+            |name: &str| fs::read_to_string(root().join("../crates/spirv-sim/tests/shaders").join(name)).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join(name);
+        fs::write(&source, format!("#version 460\n{}{}", read("common.glsl"), read(name))).unwrap();
+        output_of(Command::new("glslangValidator").args(["--target-env", "vulkan1.2"]).arg(source).arg("-o"))
     };
     let assembly = r#"OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 2 1 1
         %void = OpTypeVoid %type = OpTypeFunction %void %float = OpTypeFloat 32 %half = OpConstant %float 0.5
         %main = OpFunction %void None %type %start = OpLabel %sum = OpFAdd %float %half %half OpReturn OpFunctionEnd"#;
     let input =
         r#"{"version": 1, "buffers": {"a": {"address": "0x1000", "size": 64, "data": [{"u32": [1]}, {"f16": [2]}]}}}"#;
-    ["pointers", "subgroups"].map(glsl).into_iter().chain([assembly, input].map(Vec::from)).collect()
+    ["pointers.comp", "subgroups.comp"].map(glsl).into_iter().chain([assembly, input].map(Vec::from)).collect()
 }
 
 fn sounds() -> Seeds {
