@@ -10,4 +10,6 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
     std::env::var("SETEBOS_FUZZ").ok().as_deref().and_then(find).expect("SETEBOS_FUZZ names a target")
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = TARGET(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    TARGET(bytes);
+});
