@@ -57,7 +57,7 @@ impl Attached {
         let (thread, address) = (GuestThread::current()?, ptr::from_ref(context).expose_provenance());
         let (low, limit) = (slots::read::<STACK_BOTTOM>() + GUARD, slots::read::<STACK_LIMIT>());
         let limits = [low.min(limit), slots::read::<STACK_BASE>()];
-        // SAFETY: the slots are ours. The thread's own stack no longer needs to grow, since all of it is committed.
+        // SAFETY: the slots are ours. The thread's own stack need not grow, since all of it is committed.
         unsafe {
             if !commit(low, limit) {
                 return Err(io::Error::last_os_error());
