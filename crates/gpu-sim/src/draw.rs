@@ -104,6 +104,7 @@ fn arguments(guest: &mut Guest<'_, '_>, registers: &Registers, draw: &Draw) -> R
             return Ok(vec![[count, instances, 0, registers[GE_INDX_OFFSET], 0]]);
         }
         DrawArguments::Indirect(draws) => draws,
+        DrawArguments::Streamed(_) => return Err(Error::Unsupported("a draw whose size another renderer keeps")),
     };
     let mut limit = u32::MAX;
     draws.count_address.map_or(Ok(()), |address| guest.read(address, limit.as_mut_bytes()))?;

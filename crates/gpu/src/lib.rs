@@ -26,7 +26,7 @@ pub use listing::list_packets;
 pub use processor::{MAX_NESTING, QueueId, SavedTarget, Snapshot};
 pub use renderer::{
     BACK_ENDS, Counters, Dispatch, DispatchSize, Draw, DrawArguments, IndexBuffer, IndirectDraws, Place, Renderer,
-    Task, sample_reports,
+    StreamedDraw, Task, sample_reports,
 };
 pub use scan_out::{Encoding, Flip, Listener, Picture, ScanOut};
 pub use scheduler::Gpu;

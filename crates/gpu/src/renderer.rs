@@ -1,6 +1,7 @@
 //! What the command processor asks of a back end.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use setebos_abi::GuestAddr;
 use setebos_memory::{BackingAddr, Region};
 use setebos_shader::IndirectUserData;
 
+use crate::job::Residency;
 use crate::registers::Registers;
 use crate::{Error, Forecast, Picture, ScanOut, Snapshot};
 
@@ -52,6 +54,19 @@ pub trait Renderer: Send {
 
     /// Runs a compute shader.
     fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<(), Error>;
+
+    /// Keeps a dword as the size of streamed data, if reading it would wait for the GPU. Says whether it did.
+    fn keep_streamed_size(&mut self, _from: Place) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    /// Waits for the size that it has kept.
+    fn streamed_size(&mut self) -> Result<u32, Error> {
+        Err(Error::Unsupported("keeping the size of streamed data"))
+    }
+
+    /// Shaders are about to reach these through pointers, or to pick them at run time.
+    fn make_resident(&mut self, _residency: &Residency) {}
 
     /// The stream flushes or waits: later draws may read what earlier ones wrote, even within the same targets.
     fn barrier(&mut self);
@@ -158,6 +173,19 @@ pub enum DrawArguments {
     },
     /// The counts are in memory.
     Indirect(IndirectDraws),
+    /// The count follows from the size that the renderer has [kept](Renderer::keep_streamed_size).
+    Streamed(StreamedDraw),
+}
+
+/// A draw of as many vertices as stream output has written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StreamedDraw {
+    /// The bytes before the first vertex.
+    pub offset: u32,
+    /// The size of a vertex.
+    pub vertex_bytes: NonZeroU32,
+    /// The number of instances.
+    pub instances: u32,
 }
 
 /// Draws whose arguments are in memory, laid out as Vulkan's are.

@@ -23,11 +23,11 @@ pub const SCALED: u32 = 1 << SLICE_SHIFT;
 pub struct PushConstants {
     /// The table of the compute or vertex stage.
     pub table: u64,
-    /// The table of the pixel stage.
+    /// The table of the pixel stage, or the size of a dispatch that [takes turns](crate::ComputeStage::takes_turns).
     pub pixel_table: u64,
     /// The [`Globals`]. Read only if [`Module::uses_globals`](crate::Module::uses_globals).
     pub globals: u64,
-    /// [`Module::lds_bytes_per_group`](crate::Module::lds_bytes_per_group) bytes for each group of the dispatch.
+    /// [`Module::lds_bytes_per_group`](crate::Module::lds_bytes_per_group) bytes for each of the host's groups.
     pub lds: u64,
     /// With partial groups, the end of the dispatch in threads.
     pub thread_limit: [u32; 3],

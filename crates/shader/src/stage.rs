@@ -48,6 +48,11 @@ pub struct ComputeStage {
     ///
     /// [`PushConstants::launch`]: crate::layout::PushConstants::launch
     pub limit_in_memory: bool,
+    /// Whether each of the host's groups runs many of the guest's, one after the other. The host's then lie along one
+    /// axis, and [`PushConstants::pixel_table`] points to three dwords that count the guest's.
+    ///
+    /// [`PushConstants::pixel_table`]: crate::layout::PushConstants::pixel_table
+    pub takes_turns: bool,
     /// What launches the groups. For a graphics stage, the registers above are that stage's own.
     pub role: Role,
     /// For a graphics stage, the user data that comes from each wave's record.
@@ -282,6 +287,10 @@ impl Stage {
     /// Whether a dispatch runs it, rather than a draw.
     pub(crate) fn is_dispatched(&self) -> bool {
         matches!(self, Self::Compute(ComputeStage { role: Role::Compute, .. }))
+    }
+
+    pub(crate) fn takes_turns(&self) -> bool {
+        matches!(self, Self::Compute(ComputeStage { takes_turns: true, .. }))
     }
 
     pub(crate) fn first_user_register(&self) -> u32 {

@@ -7,7 +7,7 @@ use setebos_gpu::registers::{COMPUTE_USER_DATA, Registers, TA_CS_BC_BASE_ADDR, T
 use setebos_gpu::state::{Grid, Tally, compute_stage};
 use setebos_gpu::{Dispatch, DispatchSize, Error};
 use setebos_shader::layout::PushConstants;
-use setebos_shader::{ComputeStage, Module, Stage};
+use setebos_shader::{Module, Stage};
 use zerocopy::IntoBytes;
 
 use crate::Result;
@@ -18,8 +18,8 @@ use crate::resources::Resources;
 
 /// More groups than this would keep any GPU busy until it is reset.
 const MAX_GROUPS: u64 = 1 << 26;
-/// The most device memory that stands in for LDS.
-const MAX_LDS_BYTES: u64 = 1 << 30;
+/// If device memory stands in for LDS, this many of the host's groups take turns at any more of the guest's.
+const LDS_GROUPS: u64 = 1024;
 
 /// The size of a dispatch.
 #[derive(Clone, Copy)]
@@ -37,16 +37,17 @@ pub(crate) fn dispatch(
 ) -> Result<()> {
     let Dispatch { size, initiator } = *dispatch;
     let tallies = Tally::read(registers, initiator);
-    let read_size = |resources: &mut Resources, address| {
-        let mut size = [0_u32; 3];
-        resources.read(address, size.as_mut_bytes()).map(|()| size)
-    };
+
     let size = match size {
         DispatchSize::Direct(size) => Size::Known(Grid::new(registers, initiator, size)),
         DispatchSize::Indirect(address) if resources.gpu_holds(address, 12) && address.is_aligned(4) => {
             Size::Written(address)
         }
-        DispatchSize::Indirect(address) => Size::Known(Grid::new(registers, initiator, read_size(resources, address)?)),
+        DispatchSize::Indirect(address) => {
+            let mut size = [0_u32; 3];
+            resources.read(address, size.as_mut_bytes())?;
+            Size::Known(Grid::new(registers, initiator, size))
+        }
     };
     let (groups, partial) = match size {
         Size::Known(grid) if grid.groups.contains(&0) => return Ok(()),
@@ -54,19 +55,21 @@ pub(crate) fn dispatch(
         Size::Written(_) => (0, tallies.iter().any(|it| it.divisor > 1 || it.shortfall > 0 || it.first > 0)),
     };
 
-    let (entry, stage) = compute_stage(registers, initiator, partial)?;
-    let stage = ComputeStage { limit_in_memory: partial && matches!(size, Size::Written(_)), ..stage };
+    let (entry, mut stage) = compute_stage(registers, initiator, partial)?;
+    stage.limit_in_memory = partial && matches!(size, Size::Written(_));
     let user_data = registers.slice(COMPUTE_USER_DATA);
-    let shader = programs.find(resources, entry, Stage::Compute(stage), user_data)?;
+    let mut shader = programs.find(resources, entry, Stage::Compute(stage.clone()), user_data)?;
     resources.begin_dispatch(registers.address(TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI));
     let (bound, written) = loop {
         let bound = programs.bind(resources, shader, entry, user_data)?;
+        // Device memory that stands in for LDS is there for only so many groups, numbered from 0.
+        let outgrows = || !matches!(size, Size::Known(grid) if groups <= LDS_GROUPS && grid.first == [0; 3]);
+        if programs.module(bound.variant).lds_bytes_per_group > 0 && !stage.takes_turns && outgrows() {
+            (stage.takes_turns, stage.limit_in_memory) = (true, true);
+            shader = programs.find(resources, entry, Stage::Compute(stage.clone()), user_data)?;
+            continue;
+        }
         let written = match size {
-            // The memory that stands in for LDS depends on the size.
-            Size::Written(address) if programs.module(bound.variant).lds_bytes_per_group > 0 => {
-                let size = DispatchSize::Direct(read_size(resources, address)?);
-                return self::dispatch(resources, programs, registers, &Dispatch { size, initiator });
-            }
             Size::Written(address) => resources.readable(address, 12)?,
             Size::Known(_) => Slice::default(),
         };
@@ -77,19 +80,31 @@ pub(crate) fn dispatch(
 
     let pipeline = programs.compute_pipeline(&mut resources.recorder, bound.variant)?;
     let module = programs.module(bound.variant);
-    let mut constants = PushConstants {
-        table: bound.table,
-        globals: resources.globals().0,
-        lds: spilled_lds(&mut resources.recorder, module, groups)?,
-        ..PushConstants::default()
-    };
-    let groups = if let Size::Known(grid) = size {
-        constants.thread_limit = grid.thread_limit.unwrap_or([u32::MAX; 3]);
-        Groups::Counted { first: grid.first, count: grid.groups }
-    } else {
-        let grid = check_on_gpu(resources, tallies, written)?;
-        constants.launch = grid.at(offset_of!(grid::Grid, thread_limit) as u64).address.0;
-        Groups::Written(grid.at(offset_of!(grid::Grid, groups) as u64))
+    let mut constants = PushConstants { table: bound.table, globals: resources.globals().0, ..Default::default() };
+    let host_groups = if stage.takes_turns { LDS_GROUPS } else { groups };
+    let lds_bytes = host_groups * u64::from(module.lds_bytes_per_group);
+    let groups = match size {
+        Size::Known(grid) if !stage.takes_turns => {
+            constants.lds = spilled_lds(&mut resources.recorder, module, groups)?;
+            constants.thread_limit = grid.thread_limit.unwrap_or([u32::MAX; 3]);
+            Groups::Counted { first: grid.first, count: grid.groups }
+        }
+        _ => {
+            let grid_bytes = size_of::<grid::Grid>().next_multiple_of(256) as u64;
+            let room = resources.recorder.scratch(grid_bytes + lds_bytes)?;
+            let grid = match size {
+                Size::Known(Grid { first, groups, thread_limit }) => {
+                    let grid = grid::Grid { groups, thread_limit: thread_limit.unwrap_or([u32::MAX; 3]), first };
+                    resources.recorder.stage(grid.as_bytes())?
+                }
+                Size::Written(_) => check_on_gpu(resources, tallies, written, room).map(|()| room)?,
+            };
+            let count = grid.at(offset_of!(grid::Grid, groups) as u64);
+            constants.lds = room.at(grid_bytes).address.0;
+            constants.launch = grid.at(offset_of!(grid::Grid, thread_limit) as u64).address.0;
+            constants.pixel_table = count.address.0;
+            if stage.takes_turns { Groups::row(LDS_GROUPS as u32) } else { Groups::Written(count) }
+        }
     };
     let independent = resources.joins_dispatches(module);
     let recorder = &mut resources.recorder;
@@ -111,10 +126,10 @@ fn check(recorder: &Recorder, grid: &Grid) -> Result<u64> {
 }
 
 /// Has the GPU do the same, and leave a [`grid::Grid`].
-fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice) -> Result<Slice> {
+fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice, grid: Slice) -> Result<()> {
     let Resources { recorder, helpers, .. } = resources;
     let limits = recorder.device.capabilities.limits.max_compute_work_group_count;
-    let grid = recorder.scratch(size_of::<grid::Grid>() as u64)?;
+
     let parameters = grid::Parameters {
         size: size.address.0,
         grid: grid.address.0,
@@ -125,12 +140,12 @@ fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice) -> 
         }),
         max_groups: MAX_GROUPS as u32,
     };
-    helpers.run_row(recorder, Kernel::Grid, &parameters, 1).map(|()| grid)
+    helpers.run_row(recorder, Kernel::Grid, &parameters, 1)
 }
 
 /// The address of the device memory that stands in for the LDS of some groups, or 0 if they need none.
 pub(crate) fn spilled_lds(recorder: &mut Recorder, module: &Module, groups: u64) -> Result<u64> {
     let bytes = groups * u64::from(module.lds_bytes_per_group);
-    Error::check_limit("the LDS of a dispatch", bytes, MAX_LDS_BYTES)?;
+
     Ok(if bytes > 0 { recorder.scratch(bytes)?.address.0 } else { 0 })
 }

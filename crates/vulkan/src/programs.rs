@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ash::vk;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::Error;
@@ -12,7 +11,7 @@ use setebos_shader::{Evaluation, Key, Module, Source, Stage, VertexStage, WavePa
 use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
-use crate::compiler::{Background, Compiler, Shader, Variant};
+use crate::compiler::{Background, Bindable, Compiler, Effort, Shader, Variant};
 use crate::recorder::Recorder;
 use crate::resources::Resources;
 use crate::{Options, Result};
@@ -41,7 +40,7 @@ struct UsedShader {
 struct UsedVariant {
     shared: Arc<Variant>,
     /// The compiler keeps it alive.
-    compute_pipeline: Option<vk::Pipeline>,
+    compute_pipeline: Option<Bindable>,
 }
 
 /// What one stage of a draw or dispatch runs, and the address of its table.
@@ -201,13 +200,22 @@ impl Programs {
         variant
     }
 
-    pub fn compute_pipeline(&mut self, recorder: &mut Recorder, id: VariantId) -> Result<vk::Pipeline> {
+    pub fn compute_pipeline(&mut self, recorder: &mut Recorder, id: VariantId) -> Result<Bindable> {
         let UsedVariant { shared, compute_pipeline } = &mut self.variants[id.0];
         if let Some(pipeline) = compute_pipeline {
-            return Ok(*pipeline);
+            pipeline.settle();
+            return Ok(pipeline.clone());
         }
         recorder.stats.pipelines += 1;
-        Ok(*compute_pipeline.insert(**self.compiler.compute_pipeline(&mut recorder.stats.effort, shared)?))
+        let pipeline = if self.compiler.has_compute(shared) {
+            Bindable::Ready(**self.compiler.compute_pipeline(&mut recorder.stats.effort, shared)?)
+        } else {
+            recorder.stats.effort.compiles += 1;
+            let variant = Arc::clone(shared);
+            let make = move |compiler: &Compiler| compiler.compute_pipeline(&mut Effort::default(), &variant);
+            Bindable::Ordered(self.background.order(recorder, make))
+        };
+        Ok(compute_pipeline.insert(pipeline).clone())
     }
 
     /// What a dispatch of the shader that was bound last pushes.

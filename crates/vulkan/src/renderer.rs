@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use setebos_abi::GuestAddr;
+use setebos_gpu::job::Residency;
 use setebos_gpu::registers::*;
 use setebos_gpu::{Counters, Dispatch, Draw, Forecast, Picture, Place, Renderer, ScanOut, Snapshot, Task};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
@@ -84,6 +85,18 @@ impl Renderer for VulkanRenderer {
         crate::dispatch::dispatch(&mut self.resources, &mut self.programs, registers, dispatch)
     }
 
+    fn keep_streamed_size(&mut self, from: Place) -> Result<bool> {
+        self.resources.keep_streamed_size(from)
+    }
+
+    fn streamed_size(&mut self) -> Result<u32> {
+        self.resources.streamed_size()
+    }
+
+    fn make_resident(&mut self, residency: &Residency) {
+        self.resources.make_resident(residency);
+    }
+
     fn barrier(&mut self) {
         self.drawing.barrier();
         self.resources.order_dispatches();
@@ -95,7 +108,9 @@ impl Renderer for VulkanRenderer {
 
     fn end_frame(&mut self) {
         self.drawing.end_frame();
-        self.resources.recorder.end_frame();
+        if self.resources.recorder.end_frame() {
+            self.drawing.trim(&mut self.resources.recorder);
+        }
         self.programs.background.end_frame();
     }
 

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use setebos_abi::GuestAddr;
 use zerocopy::IntoBytes;
 
-use super::{MAP_ALIGNMENT, Region, Step};
+use super::{MAP_ALIGNMENT, Region, Residency, Step};
 
 const PAGE: usize = MAP_ALIGNMENT as usize;
 const MAX_SUBMIT_DWORDS: u32 = 1 << 26;
+/// The most regions, or descriptors, of one step.
+const MAX_RESIDENT: usize = 1 << 16;
 
 /// Follows a job's maps and CPU writes.
 #[derive(Default)]
@@ -68,6 +70,11 @@ impl MemoryImage {
                 require(self.holds(expect.address, expect.data.len() as u64), "the expected memory is not mapped")
             }
             Step::Submit { dwords, .. } => require(*dwords <= MAX_SUBMIT_DWORDS, "the submit has more than 2²⁶ dwords"),
+            Step::Resident(Residency { regions, descriptors }) => {
+                let is_sane = |it: &Region| it.size > 0 && it.address.spans_guest_space(it.size);
+                require(regions.iter().all(is_sane), "a resident region is empty, or outside the guest's addresses")?;
+                require(regions.len().max(descriptors.len()) <= MAX_RESIDENT, "more than 2¹⁶ things are resident")
+            }
             Step::Mark { .. } => Ok(()),
         }
     }

@@ -60,6 +60,17 @@ pub enum Step {
     Expect(Expect),
     /// Ends a frame.
     Mark { label: String },
+    /// Says what shaders are about to reach, so that they do not miss it the first time.
+    Resident(Residency),
+}
+
+/// What shaders reach in ways that only running them shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Residency {
+    /// The memory that they follow pointers to. It need not be mapped.
+    pub regions: Vec<Region>,
+    /// The descriptors that they pick, each with the bits of its [tag](setebos_shader::layout::DescriptorTag).
+    pub descriptors: Vec<([u32; 8], u32)>,
 }
 
 /// A range of memory.

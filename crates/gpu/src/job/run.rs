@@ -95,6 +95,10 @@ impl Runner {
                     outcome.mismatches.extend(expect.check(&found).err().map(|miss| (outcome.reads.len(), miss)));
                     outcome.reads.push(found);
                 }
+                Step::Resident(residency) => {
+                    let residency = residency.clone();
+                    self.gpu.with_renderer(move |renderer| renderer.make_resident(&residency))?;
+                }
                 Step::Mark { .. } => {}
             }
         }

@@ -12,7 +12,7 @@ use setebos_tiling::Layout;
 use zerocopy::IntoBytes;
 
 use super::{Engine, QueueId, State};
-use crate::job::{ElementType, Expect, Job, Region, Step, VERSION};
+use crate::job::{ElementType, Expect, Job, Region, Residency, Step, VERSION};
 use crate::pm4::{Header, Opcode, Packet};
 use crate::registers::Register;
 use crate::{Error, ScanOut};
@@ -37,6 +37,7 @@ struct Pages {
     seen: HashSet<(GuestAddr, u64)>,
     /// The global data share, until the first stretch takes it.
     gds: Vec<u32>,
+    residency: Residency,
 }
 
 impl Snapshot {
@@ -47,6 +48,11 @@ impl Snapshot {
     /// Gives it the global data share, as the frame finds it.
     pub fn keep_gds(&self, bytes: &[u8]) {
         self.pages().gds = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    }
+
+    /// Gives it what the renderer has learnt that shaders reach.
+    pub fn keep_residency(&self, residency: Residency) {
+        self.pages().residency = residency;
     }
 
     /// Says that the GPU is about to use a mapped range.
@@ -191,7 +197,7 @@ impl Capture {
     }
 
     fn into_job(self, expect: Option<Expect>) -> Result<Job, Error> {
-        let pages = std::mem::take(&mut self.snapshot.pages().copies);
+        let Pages { copies: pages, residency, .. } = std::mem::take(&mut *self.snapshot.pages());
         Error::check_limit("the memory of a captured frame", pages.len() as u64 * PAGE_SIZE, MAX_BYTES)?;
         let size =
             self.stretches.iter().map(|it| 4 * it.words.len() as u64).sum::<u64>().max(1).next_multiple_of(PAGE_SIZE);
@@ -210,7 +216,8 @@ impl Capture {
             }
         }
         let mark = || Step::Mark { label: "frame".to_owned() };
-        steps.extend(writes.into_iter().chain([mark()]));
+        let resident = (residency != Residency::default()).then_some(Step::Resident(residency));
+        steps.extend(writes.into_iter().chain(resident).chain([mark()]));
         for Stretch { queue, writes, words } in self.stretches {
             // The write also keeps this submit from starting before the last has finished.
             let commands = Step::Write { address, data: words.as_bytes().to_vec() };

@@ -8,7 +8,7 @@ use super::{Engine, Flow, QueueId, State};
 use crate::pm4::Packet;
 use crate::registers::*;
 use crate::state::Stages;
-use crate::{Dispatch, DispatchSize, Draw, DrawArguments, Error, Flip, IndexBuffer, IndirectDraws, field};
+use crate::{Dispatch, DispatchSize, Draw, DrawArguments, Error, Flip, IndexBuffer, IndirectDraws, Place, field};
 
 /// The top byte of the annotation with which AGC announces a flip.
 const FLIP_ANNOTATION: u32 = 0xc7;
@@ -24,8 +24,13 @@ impl State {
                 (0..).zip(values).try_for_each(|(index, &value)| self.set(first + index, value))?;
             }
             Packet::ModifyRegister { register, mask, value } => {
+                if register == VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE {
+                    self.recall_size(engine)?;
+                }
                 self.set(register, self.registers[register] & !mask | value & mask)?;
             }
+            Packet::LoadRegisters { first, address, count: 1 }
+                if self.defer_load(engine, first, Place::Memory(address))? => {}
             Packet::LoadRegisters { first, address, count } => {
                 self.load_table(engine, address, count)?;
                 (0..count).try_for_each(|index| self.set(first + index, self.table[index as usize]))?;
@@ -36,19 +41,14 @@ impl State {
                     self.set(space + (self.table[index] & 0xffff), self.table[index + 1])?;
                 }
             }
-            Packet::ClearState(command) => self.clear_state(command)?,
+            Packet::ClearState(command) => self.clear_state(engine, command)?,
 
             Packet::SetBase { compute: true, address } => self.dispatch_base = Some(address),
             Packet::SetBase { compute: false, address } => self.draw_base = address,
             Packet::IndexBase(address) => self.index_base = address,
             Packet::IndexBufferSize(length) => self.index_length = length,
             Packet::DrawAuto { count } => self.draw(engine, None, self.direct(count))?,
-            Packet::DrawStreamed => {
-                let filled = self.registers[VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE];
-                let dwords = filled.saturating_sub(self.registers[VGT_STRMOUT_DRAW_OPAQUE_OFFSET]) / 4;
-                let count = dwords.checked_div(field(self.registers[VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE], 0, 9));
-                self.draw(engine, None, self.direct(count.unwrap_or(0)))?;
-            }
+            Packet::DrawStreamed => self.draw(engine, None, self.streamed())?,
             Packet::DrawIndexed { address, length, count } => {
                 self.draw(engine, Some(self.indices(address, 0, length)?), self.direct(count))?;
             }
@@ -132,6 +132,7 @@ impl State {
             }
             // The flip's argument follows in two writes, low half first.
             SQ_THREAD_TRACE_USERDATA_3 => self.flip.argument = self.flip.argument >> 32 | u64::from(value) << 32,
+            VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE => self.size_is_kept = false,
             _ => {}
         }
         self.registers.set(register, value)
@@ -142,8 +143,9 @@ impl State {
         if dwords == 0 { Ok(()) } else { engine.renderer.read(address, self.table.as_mut_bytes()) }
     }
 
-    fn clear_state(&mut self, command: u32) -> Result<(), Error> {
+    fn clear_state(&mut self, engine: &mut Engine, command: u32) -> Result<(), Error> {
         if let 1 | 3 = command {
+            self.recall_size(engine)?;
             self.saved_context = Some(self.registers.context().into());
         }
         match command {
@@ -154,10 +156,11 @@ impl State {
                 .restore_context(&self.saved_context.take().ok_or(Error::Malformed("no state was saved"))?),
             _ => return Err(Error::Reserved("state command", command)),
         }
+        self.size_is_kept = false;
         Ok(())
     }
 
-    fn direct(&self, count: u32) -> DrawArguments {
+    pub(super) fn direct(&self, count: u32) -> DrawArguments {
         // The hardware takes no instances to mean one.
         DrawArguments::Direct { count, instances: self.registers[VGT_NUM_INSTANCES].max(1) }
     }

@@ -43,7 +43,13 @@ impl State {
             _ if size == 0 => Ok(()),
             (Destination::Place(to), Source::Place(from)) => engine.renderer.copy(to, from, size.into()),
             (Destination::Place(to), Source::Pattern(value)) => engine.renderer.fill(to, value, size.into()),
+            (Destination::Register(to), Source::Place(from)) if size == 4 && self.defer_load(engine, to, from)? => {
+                Ok(())
+            }
             _ if size == 4 || size == 8 => {
+                if matches!(from, Source::Register(_)) {
+                    self.recall_size(engine)?;
+                }
                 let word = self.value(engine, from, size)?;
                 self.write(engine, to, &[word as u32, (word >> 32) as u32][..size as usize / 4], true)
             }

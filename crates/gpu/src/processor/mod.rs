@@ -6,6 +6,7 @@ mod control;
 mod execute;
 mod fetch;
 mod memory;
+mod streamed;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -108,6 +109,8 @@ struct State {
     dispatch_base: Option<GuestAddr>,
     visible: bool,
     skip_predicated: bool,
+    /// Whether the renderer, and not `registers`, has the size of streamed data.
+    size_is_kept: bool,
     /// The flip that the stream has announced, for the interrupt that follows.
     flip: Flip,
     /// Holds a register table while it is loaded.
@@ -126,6 +129,7 @@ impl Queue {
             dispatch_base: None,
             visible: false,
             skip_predicated: false,
+            size_is_kept: false,
             flip: Flip::default(),
             table: Vec::new(),
         };
@@ -221,7 +225,10 @@ impl Queue {
         }
         let packet = pm4::decode(header, &words[1..])?;
         let (independent, may_change_commands) = (is_independent(&packet), may_change_commands(&packet));
-        engine.capture.iter_mut().for_each(|capture| capture.enter(&self.state));
+        if engine.capture.is_some() {
+            self.state.recall_size(engine)?;
+            engine.capture.iter_mut().for_each(|capture| capture.enter(&self.state));
+        }
         let outcome = self.state.execute(engine, packet, cursor.address());
         if let Some(capture) = &mut engine.capture
             && !matches!(outcome, Ok(Flow::Park(_)))

@@ -68,6 +68,8 @@ pub(crate) enum Input {
     Launched,
     GroupId(u8),
     GroupCount(u8),
+    /// The number of the host's group, where that takes turns at the guest's.
+    HostGroup,
     /// The thread's number in its group.
     LocalIndex,
     WaveInGroup,
@@ -167,7 +169,7 @@ impl Input {
     fn is_varying(self) -> bool {
         use Input::*;
         !matches!(self, UserData(_) | CodeAddress | GroupId(_) | GroupCount(_) | WaveInGroup | PushConstant(_))
-            && !matches!(self, BaseVertex | BaseInstance | DrawIndex | Patch(_))
+            && !matches!(self, HostGroup | BaseVertex | BaseInstance | DrawIndex | Patch(_))
     }
 }
 

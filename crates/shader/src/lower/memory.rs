@@ -57,9 +57,13 @@ pub(super) fn access<'m>(
             lowering.array(address, target.stage.lds_bytes())
         }
         Space::Lds => {
-            let [id, count] =
-                [Input::GroupId, Input::GroupCount].map(|input| [0, 1, 2].map(|axis| builder.input(input(axis))));
-            let group = ((id[2] * count[1] + id[1]) * count[0] + id[0]).widen();
+            let group = if target.stage.takes_turns() {
+                builder.input(Input::HostGroup).widen()
+            } else {
+                let [id, count] =
+                    [Input::GroupId, Input::GroupCount].map(|input| [0, 1, 2].map(|axis| builder.input(input(axis))));
+                ((id[2] * count[1] + id[1]) * count[0] + id[0]).widen()
+            };
             let base = push_constant(builder, offset_of!(PushConstants, lds)) + group * target.stage.lds_bytes();
             lowering.window(address, base, target.stage.lds_bytes())
         }

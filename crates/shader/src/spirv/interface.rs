@@ -103,7 +103,9 @@ impl Emitter<'_> {
         use Capability::{DrawParameters, GroupNonUniform, SampleRateShading, Shader};
         use Scalar::{Bool, F32, U32};
         let (built_in, capability, scalar, components, component) = match input {
+            Input::GroupId(axis) if self.target.stage.takes_turns() => return self.current_group(axis),
             Input::GroupId(axis) => (BuiltIn::WorkgroupId, Shader, U32, 3, axis),
+            Input::HostGroup => (BuiltIn::WorkgroupId, Shader, U32, 3, 0),
             Input::GroupCount(axis) => (BuiltIn::NumWorkgroups, Shader, U32, 3, axis),
             Input::LocalIndex if self.subgroup.is_some() => {
                 let wave = self.input(Input::WaveInGroup, slot).id;

@@ -12,6 +12,7 @@ mod ordering;
 mod slot_loops;
 mod structure;
 mod textures;
+mod turns;
 mod writer;
 
 use rustc_hash::FxHashMap;
@@ -65,6 +66,8 @@ struct Emitter<'a> {
     memory: memory::State,
     ordering: ordering::Ordering,
     heaps: FxHashMap<Id, Id>,
+    /// The variables that say whose turn it is, along each axis.
+    turn: Option<[Id; 3]>,
 }
 
 pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>, Error> {
@@ -90,12 +93,16 @@ pub(crate) fn emit(function: &Function, target: &Target<'_>) -> Result<Vec<u32>,
         subgroup,
         interface: interface::Variables::default(),
         heaps: FxHashMap::default(),
+        turn: None,
     };
     let first = emitter.writer.id();
     emitter.writer.begin(first);
     emitter.begin_interface();
     emitter.hoist_above_barriers();
     structure.emit(&mut emitter)?;
+    if target.stage.takes_turns() {
+        emitter.take_turns();
+    }
     let model = emitter.declare_modes();
 
     let (writer, features) = (emitter.writer, target.features);

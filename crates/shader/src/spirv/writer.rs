@@ -36,6 +36,8 @@ pub(super) struct Writer {
     /// The first block's code, which may grow while the rest is written.
     pub prologue: Vec<u32>,
     pub code: Vec<u32>,
+    /// If that code is not the entry point: the id of its function, and the blocks of the entry point.
+    pub caller: Option<(Id, Vec<u32>)>,
     /// The block being written.
     pub label: Id,
     scalars: [Id; 9],
@@ -249,7 +251,12 @@ impl Writer {
         put(&mut words, Op::MemoryModel, &memory, &[]);
         put(&mut words, Op::EntryPoint, &[model as u32, ENTRY], &[text("main"), self.interface].concat());
         [self.modes, self.decorations, self.globals].into_iter().for_each(|section| words.extend(section));
-        put(&mut words, Op::Function, &[void, ENTRY, 0, signature], &[]);
+        if let Some((_, blocks)) = &self.caller {
+            put(&mut words, Op::Function, &[void, ENTRY, 0, signature], &[]);
+            words.extend(blocks);
+            put(&mut words, Op::FunctionEnd, &[], &[]);
+        }
+        put(&mut words, Op::Function, &[void, self.caller.map_or(ENTRY, |(id, _)| id), 0, signature], &[]);
         put(&mut words, Op::Label, &[start], &[]);
         [self.locals, self.prologue].into_iter().for_each(|section| words.extend(section));
         put(&mut words, Op::Branch, &[first], &[]);

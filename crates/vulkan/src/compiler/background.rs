@@ -16,8 +16,9 @@ use super::disk::CacheFile;
 use super::journal::{Contents, Journal};
 use super::pool::{Pool, Priority};
 use super::shaders::Code;
-use super::{Compiler, Effort, Graphics, Shader};
-use crate::{Options, Progress};
+use super::{Compiler, Effort, Graphics, Pipeline, PromisedPipeline, Shader};
+use crate::recorder::Recorder;
+use crate::{Options, Progress, Result};
 
 /// How many shaders may be compiled on a guess and not yet used. Titles create many that they never draw with.
 const MAX_EXPECTED: usize = 4096;
@@ -138,6 +139,21 @@ impl Background {
         self.compiler.journal.lock().note_graphics(graphics);
         self.compiler.habits.lock().learn_graphics(graphics);
         self.reconsider();
+    }
+
+    /// Has the pool make a pipeline at once, and the recorder wait for it.
+    pub fn order(
+        &mut self,
+        recorder: &mut Recorder,
+        make: impl Fn(&Compiler) -> Result<Pipeline> + Clone + Send + 'static,
+    ) -> PromisedPipeline {
+        let (promise, compiler) = (PromisedPipeline::default(), Arc::clone(&self.compiler));
+        let kept = Arc::clone(&promise);
+        let fulfil = move || kept.get_or_init(|| make(&compiler)).clone().map(drop);
+        let early = fulfil.clone();
+        self.pool.spawn(Priority::Now, move || drop(early()));
+        recorder.await_pipeline(fulfil);
+        promise
     }
 
     /// Has a linked pipeline optimised, after this frame, with which it would compete.

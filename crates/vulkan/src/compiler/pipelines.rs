@@ -103,6 +103,15 @@ impl Compiler {
         self.compile(effort, Part::Compute(digest), make)
     }
 
+    /// Whether a compute shader has been compiled.
+    pub fn has_compute(&self, variant: &Variant) -> bool {
+        self.has(Part::Compute(variant.digest))
+    }
+
+    fn has(&self, part: Part) -> bool {
+        self.pipelines.promise(part).get().is_some()
+    }
+
     /// The pipeline of one of the guest's compute shaders.
     pub fn compute_pipeline(&self, effort: &mut Effort, variant: &Variant) -> Result<Pipeline> {
         self.journal.lock().note_compute(variant);
@@ -126,18 +135,25 @@ impl Compiler {
         self.part(effort, &graphics.ingredients(), None)
     }
 
-    /// The pipeline that can be had soonest and, unless that is the optimised one, where that will appear.
-    pub fn graphics_pipeline(
-        &self,
-        effort: &mut Effort,
-        graphics: &Graphics,
-    ) -> Result<(Pipeline, Option<PromisedPipeline>)> {
-        let from = &graphics.ingredients();
-        let best = self.pipelines.promise(from.part(None));
-        if best.get().is_some() || !self.device.capabilities.links_pipelines || from.fixed.front.discard {
-            return Ok((self.optimized(effort, graphics)?, None));
+    /// Where the optimised pipeline will appear, if it is not there and another can be linked meanwhile.
+    pub fn better(&self, graphics: &Graphics) -> Option<PromisedPipeline> {
+        let can_link = self.device.capabilities.links_pipelines && !graphics.fixed.front.discard;
+        Some(self.pipelines.promise(graphics.ingredients().part(None))).filter(|it| can_link && it.get().is_none())
+    }
+
+    /// How many compiles [`Self::graphics_pipeline`] would make or wait for.
+    pub fn missing(&self, graphics: &Graphics, links: bool) -> u64 {
+        let subsets = if links { &SUBSETS.map(Some)[..] } else { &[None] };
+        subsets.iter().filter(|&&subset| !self.has(graphics.ingredients().part(subset))).count() as u64
+    }
+
+    /// A pipeline that is linked from libraries, or else the optimised one.
+    pub fn graphics_pipeline(&self, effort: &mut Effort, graphics: &Graphics, links: bool) -> Result<Pipeline> {
+        if !links {
+            return self.optimized(effort, graphics);
         }
-        let is_missing = |&subset: &Subset| self.pipelines.promise(from.part(Some(subset))).get().is_none();
+        let from = &graphics.ingredients();
+        let is_missing = |&subset: &Subset| !self.has(from.part(Some(subset)));
         let libraries = std::thread::scope(|scope| {
             // If no thread can be had, this one compiles both stages.
             if SUBSETS[..2].iter().all(is_missing) {
@@ -150,7 +166,7 @@ impl Compiler {
         effort.links += 1;
         let mut libraries = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
         let info = vk::GraphicsPipelineCreateInfo::default().layout(**self.layout).push_next(&mut libraries);
-        Ok((Arc::new(self.device.link_pipeline(info)?), Some(best)))
+        self.device.link_pipeline(info).map(Arc::new)
     }
 
     /// The stages before the rasteriser.
@@ -259,7 +275,16 @@ impl Compiler {
         }
         let mut library = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(subset.unwrap_or_default());
         if subset.is_some() {
-            info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
+            info = info
+                .flags(
+                    vk::PipelineCreateFlags::LIBRARY_KHR
+                        | if std::env::var_os("HASTY").is_some() {
+                            vk::PipelineCreateFlags::DISABLE_OPTIMIZATION
+                        } else {
+                            vk::PipelineCreateFlags::empty()
+                        },
+                )
+                .push_next(&mut library);
         }
         self.device.new_graphics_pipeline(info.push_next(&mut rendering))
     }

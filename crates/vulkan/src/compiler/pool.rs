@@ -12,6 +12,8 @@ pub(super) const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Priority {
+    /// A draw waits for it.
+    Now,
     /// A draw may soon wait for it.
     Soon,
     Later,
@@ -19,7 +21,7 @@ pub(super) enum Priority {
 
 #[derive(Default)]
 struct Queues {
-    tasks: [VecDeque<Task>; 2],
+    tasks: [VecDeque<Task>; 3],
     idle: usize,
     closed: bool,
 }

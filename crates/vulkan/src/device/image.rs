@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
+use gpu_allocator::vulkan::AllocationScheme;
 
 use super::objects::Memory;
 use super::{Context, Device, Location, Owned};
@@ -63,7 +64,8 @@ impl Image {
         let raw = device.new_raw_image(info)?;
         // SAFETY: the image is new, and is bound once, to memory that meets its requirements.
         unsafe {
-            let memory = Memory::new(device, device.get_image_memory_requirements(*raw), Location::GpuOnly, false)?;
+            let alone = AllocationScheme::DedicatedImage(*raw);
+            let memory = Memory::new(device, device.get_image_memory_requirements(*raw), Location::GpuOnly, alone)?;
             device
                 .bind_image_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
                 .doing("bind memory")?;

@@ -134,7 +134,7 @@ impl Device {
             physical_device: best.physical,
             debug_settings: Default::default(),
             buffer_device_address: true,
-            allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20)
+            allocation_sizes: gpu_allocator::AllocationSizes::new(16 << 20, 12 << 20)
                 .with_max_device_memblock_size(64 << 20),
         });
         let allocator = ManuallyDrop::new(Mutex::new(allocator.doing("set up its memory")?));

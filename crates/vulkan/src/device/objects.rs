@@ -14,6 +14,9 @@ use setebos_shader::DeviceAddress;
 use super::{Context, Device};
 use crate::Result;
 
+/// Anything this large would leave much of a shared block empty.
+const LARGE_BYTES: u64 = 12 << 20;
+
 /// A handle with a function that destroys it.
 pub(crate) trait Destroy: Copy {
     /// # Safety
@@ -155,14 +158,17 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    /// `alone` names the buffer or image, for if it is large enough to have an allocation to itself.
     pub fn new(
         device: &Arc<Device>,
         mut requirements: vk::MemoryRequirements,
         location: Location,
-        linear: bool,
+        alone: AllocationScheme,
     ) -> Result<Self> {
         requirements.alignment = requirements.alignment.max(256);
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let linear = matches!(alone, AllocationScheme::DedicatedBuffer(_));
+        let allocation_scheme =
+            if requirements.size >= LARGE_BYTES { alone } else { AllocationScheme::GpuAllocatorManaged };
         let description = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
         let allocation = device.allocator.lock().allocate(&description).doing("allocate memory")?;
         Ok(Self { allocation, device: Arc::clone(device) })
@@ -197,7 +203,8 @@ impl Buffer {
         let raw = device.new_raw_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage))?;
         // SAFETY: the buffer is new, and is bound once, to memory that meets its requirements.
         unsafe {
-            let memory = Memory::new(device, device.get_buffer_memory_requirements(*raw), location, true)?;
+            let alone = AllocationScheme::DedicatedBuffer(*raw);
+            let memory = Memory::new(device, device.get_buffer_memory_requirements(*raw), location, alone)?;
             device
                 .bind_buffer_memory(*raw, memory.allocation.memory(), memory.allocation.offset())
                 .doing("bind memory")?;

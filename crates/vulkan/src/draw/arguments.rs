@@ -14,7 +14,7 @@ pub(super) const MAX_VERTICES: u64 = 1 << 30;
 /// The most vertices that are assembled for one packet.
 pub(super) const MAX_ASSEMBLED: u64 = 1 << 24;
 /// The most draws in one indirect packet.
-const MAX_DRAWS: u64 = 1 << 20;
+pub(super) const MAX_DRAWS: u64 = 1 << 20;
 
 /// Arguments in the device's memory.
 #[derive(Clone, Copy)]
@@ -44,6 +44,11 @@ impl Indirect {
     /// Arguments that are the renderer's own work.
     pub fn own(arguments: Slice, draws: u32, stride: u32, count: Option<Slice>) -> Self {
         Self { arguments, draws, stride, count, is_unchecked: false }
+    }
+
+    /// Those that [`Resources::count_streamed`] has left.
+    pub fn streamed(resources: &Resources) -> Self {
+        Self { is_unchecked: true, ..Self::own(resources.streamed_arguments(), 1, 16, None) }
     }
 
     /// The guest's.

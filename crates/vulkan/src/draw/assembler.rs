@@ -1,9 +1,9 @@
 //! Has the GPU assemble a draw's primitives.
 //!
-//! Room must be set aside before the GPU says how much it needs. So the arguments that it wrote are read back for a
-//! shader's first such draw, and later ones get twice the most that the shader has needed.
+//! Room must be set aside before the GPU says how much it needs. So a draw whose arguments it wrote gets twice the
+//! most that its shader has needed. Until the GPU has said that, the first draw gets nearly all that any may have, the
+//! second half of it, the third a third, and so on.
 
-use std::collections::hash_map::Entry;
 use std::mem::offset_of;
 
 use rustc_hash::FxHashMap;
@@ -14,10 +14,10 @@ use setebos_gpu::{Draw, DrawArguments, Error, IndexBuffer};
 use setebos_shader::BufferRequest;
 use zerocopy::IntoBytes;
 
-use super::arguments::{self, Indirect, MAX_ASSEMBLED, restart_index};
+use super::arguments::{self, Indirect, MAX_ASSEMBLED, MAX_DRAWS, restart_index};
 use crate::helpers::Kernel;
 use crate::helpers::assembly::{CHUNK, Call, Chunk, Parameters, Step, Totals};
-use crate::recorder::{Refusal, SharedWords, Slice, Workspace};
+use crate::recorder::{Recorder, Refusal, SharedWords, Slice, Workspace};
 use crate::resources::Resources;
 use crate::{Options, Result};
 
@@ -25,6 +25,8 @@ use crate::{Options, Result};
 const WORTHWHILE: u64 = 4096;
 /// The chunks that a draw of unknown size always has room for.
 const LEAST_CHUNKS: u32 = 1024;
+/// How many times the least room for groups a shader's first such draw has. Each is a pass, which is cheap when empty.
+const FIRST_PASSES: u32 = 256;
 /// How many shaders' needs are remembered.
 const REMEMBERED: usize = 4096;
 
@@ -61,8 +63,8 @@ pub(super) struct Assembler {
     /// A diagnostic switch: with it off, the GPU assembles all that it can.
     cpu_allowed: bool,
     tables: Workspace,
-    /// For each shader and kind of draw, what was read back and its slot in `needs`.
-    known: FxHashMap<(GuestAddr, Assembly), (Room, usize)>,
+    /// For each shader and kind of draw, how often its room was a guess, and its slot in `needs`.
+    known: FxHashMap<(GuestAddr, Assembly), (u32, usize)>,
     /// Two dwords for each slot, and for a last one that nothing reads.
     needs: SharedWords,
 }
@@ -82,6 +84,7 @@ impl Assembler {
         let suits_arguments = match draw.arguments {
             DrawArguments::Direct { count, instances } => u64::from(count) * u64::from(instances) >= WORTHWHILE,
             DrawArguments::Indirect(draws) => arguments::on_gpu(resources, &draws, draw.indices.is_some()),
+            DrawArguments::Streamed(_) => true,
         };
         !self.cpu_allowed
             || suits_arguments
@@ -97,38 +100,44 @@ impl Assembler {
         grouping: Grouping,
     ) -> Result<(Room, usize)> {
         let (indexed, [least, most]) = (draw.indices.is_some(), grouping.room);
-        let draws = match draw.arguments {
+        let calls = match draw.arguments {
             DrawArguments::Direct { count, instances } => {
                 return Ok((grouping.room_for(key.1, [[count, instances]])?, REMEMBERED));
             }
-            DrawArguments::Indirect(draws) => draws,
+            DrawArguments::Indirect(draws) if !arguments::on_gpu(resources, &draws, indexed) => {
+                let calls = arguments::read(resources, &draws, indexed)?;
+                return Ok((grouping.room_for(key.1, calls.into_iter().map(|it| [it[0], it[1]]))?, REMEMBERED));
+            }
+            DrawArguments::Indirect(draws) => draws.count.min(MAX_DRAWS as u32),
+            DrawArguments::Streamed(_) => 1,
         };
-        let exact = |resources: &mut Resources| {
-            grouping.room_for(key.1, arguments::read(resources, &draws, indexed)?.into_iter().map(|it| [it[0], it[1]]))
-        };
-        if !arguments::on_gpu(resources, &draws, indexed) {
-            return Ok((exact(resources)?, REMEMBERED));
-        }
         if self.known.len() == REMEMBERED && !self.known.contains_key(&key) {
             self.known.clear();
         }
         let next = self.known.len();
-        let (first, slot) = match self.known.entry(key) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                (0..2).for_each(|index| self.needs.clear(2 * next + index));
-                entry.insert((exact(resources)?, next))
-            }
-        };
-        let max_chunks = MAX_ASSEMBLED as u32 / CHUNK + draws.count;
+        let (guesses, slot) = self.known.entry(key).or_insert_with(|| {
+            (0..2).for_each(|index| self.needs.clear(2 * next + index));
+            (0, next)
+        });
+        let max_chunks = MAX_ASSEMBLED as u32 / CHUNK + calls;
         let mut needed = [0, 1].map(|index| self.needs.get(2 * *slot + index));
         // One absurd draw should not make all later ones dear.
         if needed[0] > max_chunks || needed[1] > most {
             (0..2).for_each(|index| self.needs.clear(2 * *slot + index));
             needed = [0; 2];
         }
-        let chunks = (2 * first.chunks.max(needed[0])).clamp(LEAST_CHUNKS, max_chunks);
-        Ok((Room { chunks, groups: (2 * first.groups.max(needed[1])).max(least).min(most) }, *slot))
+        let [chunks, groups] = if needed[0] == 0 {
+            *guesses = guesses.saturating_add(1);
+            let held = draw.indices.map_or(u32::MAX, |it| it.length.div_ceil(CHUNK).saturating_mul(calls));
+            [max_chunks.min(held), least.saturating_mul(FIRST_PASSES)].map(|first| first / *guesses)
+        } else {
+            needed.map(|it| 2 * it)
+        };
+        Ok((Room { chunks: chunks.clamp(LEAST_CHUNKS, max_chunks), groups: groups.max(least).min(most) }, *slot))
+    }
+
+    pub fn trim(&mut self, recorder: &mut Recorder) {
+        self.tables.trim(recorder);
     }
 
     /// Records the assembly. This is a part of binding, and its result is good only if that settles.
@@ -151,6 +160,7 @@ impl Assembler {
             DrawArguments::Indirect(draws) => {
                 (Indirect::new(resources, &draws, draw.indices.is_some())?, draw.indices.is_some())
             }
+            DrawArguments::Streamed(_) => (Indirect::streamed(resources), false),
         };
         let count = source.count.map_or_else(|| resources.recorder.stage(source.draws.as_bytes()), Ok)?;
         let (indices, reached) = match reachable(draw) {

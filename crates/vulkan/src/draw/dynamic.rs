@@ -122,12 +122,14 @@ impl Drawing {
     /// Records the pipeline and the state that have changed.
     #[inline]
     pub(super) fn record_state(&mut self, recorder: &mut Recorder, geometry: &Geometry) {
-        let now @ (pipeline, topology, restart) = (self.pipeline, geometry.topology, geometry.restart);
+        let now @ (key, topology, restart) = (self.key, geometry.topology, geometry.restart);
         let before = self.recorded.replace(now);
-        if before.is_none_or(|it| it.0 != pipeline) {
+        if before.is_none_or(|it| it.0 != key)
+            && let Some(pipeline) = self.pipeline.clone()
+        {
             // SAFETY: the pipeline outlives the batch.
             recorder.record(move |device, commands| unsafe {
-                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline)
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline.handle())
             });
         }
         if before.is_none_or(|it| (it.1, it.2) != (topology, restart)) {

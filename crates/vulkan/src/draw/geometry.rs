@@ -74,6 +74,7 @@ fn rewrite(
             let arguments = resources.recorder.stage(calls.as_bytes())?;
             Counts::Indirect(Indirect::own(arguments, calls.len() as u32, 20, None))
         }
+        DrawArguments::Streamed(_) => return Err(Error::Unsupported("assembling a streamed draw on the CPU")),
     };
     // An empty buffer could not be bound.
     list.push(0);
@@ -99,7 +100,7 @@ impl Geometry {
                 Error::check_limit("the number of vertices", u64::from(count) * u64::from(instances), MAX_VERTICES)?;
                 Some(count)
             }
-            DrawArguments::Indirect(_) => None,
+            DrawArguments::Indirect(_) | DrawArguments::Streamed(_) => None,
         };
         let extensions = resources.recorder.device.capabilities.extensions;
         let usable = |it: IndexBuffer| {
@@ -128,6 +129,7 @@ impl Geometry {
                 Counts::Direct { count, instances, vertex_offset: registers[GE_INDX_OFFSET] }
             }
             DrawArguments::Indirect(draws) => Counts::Indirect(Indirect::new(resources, &draws, indices.is_some())?),
+            DrawArguments::Streamed(_) => Counts::Indirect(Indirect::streamed(resources)),
         };
         Ok(Self { topology, restart: restart.is_some(), indices: indices.transpose()?, counts })
     }

@@ -11,7 +11,7 @@ use setebos_gpu::registers::{GE_INDX_OFFSET, Registers, TA_BC_BASE_ADDR, TA_BC_B
 use setebos_gpu::state::{self, Stages, UserData};
 use setebos_gpu::{Draw, DrawArguments, Error};
 use setebos_shader::layout::{Launch, NULL_PRIMITIVE, Patch, PushConstants};
-use setebos_shader::{IndirectUserData, Role, Stage};
+use setebos_shader::{ComputeStage, IndirectUserData, Role, Stage};
 use zerocopy::{FromBytes, IntoBytes};
 
 use super::arguments::{self, MAX_ASSEMBLED, read_indices, restart_index};
@@ -72,8 +72,7 @@ impl GroupDraw<'_> {
         // This refuses the stages that cannot be drawn, before any has run.
         state::vertex_stage(registers, &self.drawing.state.raster)?;
         let stages = Stages::read(registers);
-        // Groups that take turns need a dispatch each, so the CPU must know how many there are.
-        if !stages.ordered && self.drawing.assembler.suits(self.resources, draw) {
+        if self.drawing.assembler.suits(self.resources, draw) {
             return self.launch_on_gpu(draw);
         }
         let (calls, places) = match draw.arguments {
@@ -83,6 +82,7 @@ impl GroupDraw<'_> {
             DrawArguments::Indirect(draws) => {
                 (arguments::read(self.resources, &draws, draw.indices.is_some())?, draws.user_data)
             }
+            DrawArguments::Streamed(_) => return self.launch_on_gpu(draw),
         };
         let total = calls.iter().map(|call| u64::from(call[0]) * u64::from(call[1].max(1))).sum();
         Error::check_limit("the number of vertices to assemble", total, MAX_ASSEMBLED)?;
@@ -263,7 +263,10 @@ impl GroupDraw<'_> {
     /// Runs groups, and says where their exports are and which they are.
     fn run(&mut self, groups: &Groups, records: Records, user_data: &UserData) -> Result<(Launch, u64)> {
         let Self { resources, programs, registers, drawing } = self;
-        let shader = programs.find(resources, groups.entry, Stage::Compute(groups.stage.clone()), user_data)?;
+        // Groups that append in order, as stream output does, take turns.
+        let takes_turns = groups.stage.role == Role::Primitive && Stages::read(registers).ordered;
+        let stage = Stage::Compute(ComputeStage { takes_turns, ..groups.stage.clone() });
+        let shader = programs.find(resources, groups.entry, stage, user_data)?;
         resources.begin(registers.address(TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI));
         let bound = loop {
             let bound = programs.bind(resources, shader, groups.entry, user_data)?;
@@ -289,26 +292,19 @@ impl GroupDraw<'_> {
             ..PushConstants::default()
         };
         let staged = recorder.stage(&[launch.as_bytes(), groups.records.as_bytes()].concat())?;
-        if let Records::Written { launch, commands, .. } = records {
+        let (start, size) = if let Records::Written { launch, commands, .. } = records {
             recorder.copy(launch, staged, size_of::<Launch>() as u64);
-            constants.launch = launch.address.0;
-            recorder.dispatch(
-                pipeline,
-                &constants,
-                recorder::Groups::Written(commands.at(offset_of!(Commands, dispatch) as u64)),
-            );
+            (launch, commands.at(offset_of!(Commands, dispatch) as u64))
         } else {
-            constants.launch = staged.address.0;
-            // Groups that append in order, as stream output does, take turns.
-            let together = if module.uses_gds && Stages::read(registers).ordered { 1 } else { count };
-            for first in (0..count).step_by(together as usize) {
-                recorder.dispatch(
-                    pipeline,
-                    &constants,
-                    recorder::Groups::Counted { first: [first, 0, 0], count: [together, 1, 1] },
-                );
-            }
-        }
+            (staged, recorder.stage([count, 1, 1].as_bytes())?)
+        };
+        (constants.launch, constants.pixel_table) = (start.address.0, size.address.0);
+        let host_groups = match records {
+            _ if takes_turns && module.uses_gds => recorder::Groups::row(1),
+            Records::Written { .. } => recorder::Groups::Written(size),
+            Records::Listed => recorder::Groups::row(count),
+        };
+        recorder.dispatch(pipeline, &constants, host_groups);
         recorder.stats.group_passes += 1;
         resources.end().map(|()| (launch, exports))
     }

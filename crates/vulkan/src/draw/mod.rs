@@ -31,9 +31,10 @@ use self::pipeline::{PipelineKey, Pipelines};
 use self::targets::BoundTargets;
 pub(crate) use self::topology::list_of;
 
+use crate::compiler::Bindable;
 use crate::helpers::patches;
 use crate::programs::{BoundStage, Programs, ShaderId};
-use crate::recorder::Workspace;
+use crate::recorder::{Recorder, Workspace};
 use crate::resources::Resources;
 use crate::{Options, Result};
 
@@ -76,9 +77,10 @@ pub(crate) struct Drawing {
     shaders: Shaders,
     pipelines: Pipelines,
     key: PipelineKey,
-    pipeline: vk::Pipeline,
+    /// That of `key`, unless it is to be looked for again.
+    pipeline: Option<Bindable>,
     /// The pipeline, topology and primitive restart that the open pass has.
-    recorded: Option<(vk::Pipeline, vk::PrimitiveTopology, bool)>,
+    recorded: Option<(PipelineKey, vk::PrimitiveTopology, bool)>,
     /// Whether the stream has asked for a barrier within the open pass.
     barrier: bool,
     /// Whether a draw in the open pass has stored to memory, or sampled a target.
@@ -104,7 +106,7 @@ impl Drawing {
             shaders,
             pipelines,
             key,
-            pipeline: vk::Pipeline::null(),
+            pipeline: None,
             recorded: None,
             barrier: false,
             hazards: false,
@@ -127,7 +129,13 @@ impl Drawing {
 
     /// Has the next draw look for its pipeline again, which may have been optimised meanwhile.
     pub fn end_frame(&mut self) {
-        self.pipeline = vk::Pipeline::null();
+        self.pipeline = None;
+    }
+
+    pub fn trim(&mut self, recorder: &mut Recorder) {
+        self.assembler.trim(recorder);
+        self.records.trim(recorder);
+        self.exports.trim(recorder);
     }
 
     pub fn draw(
@@ -139,8 +147,12 @@ impl Drawing {
     ) -> Result<()> {
         self.unread |= registers.take_dirty();
         let registers = &*registers;
-        if let DrawArguments::Direct { count: 0, .. } = draw.arguments {
-            return Ok(());
+        match draw.arguments {
+            DrawArguments::Direct { count: 0, .. } => return Ok(()),
+            DrawArguments::Streamed(streamed) => {
+                resources.count_streamed(streamed, registers[registers::GE_INDX_OFFSET])?
+            }
+            _ => {}
         }
         self.read_state(resources, registers)?;
         match self.state.targets.mode {
@@ -389,9 +401,9 @@ impl Drawing {
             fixed = self.pipelines.name(pipeline::fixed(recorder, &self.state, &self.targets));
         }
         let key = (vertex.variant, pixel.map(|pixel| pixel.variant), fixed);
-        if key != self.key || self.pipeline == vk::Pipeline::null() {
-            (self.key, self.pipeline) = (key, vk::Pipeline::null());
-            self.pipeline = self.pipelines.find(recorder, programs, key)?;
+        if key != self.key || self.pipeline.is_none() {
+            (self.key, self.pipeline) = (key, None);
+            self.pipeline = Some(self.pipelines.find(recorder, programs, key)?);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Finds the pipeline for a draw's shaders and state.
 
-use ash::vk;
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 use setebos_gpu::state::{Blend, BlendFactor, BlendFormula, Fill, Topology};
 use setebos_shader::NumberType;
@@ -8,7 +9,9 @@ use setebos_shader::NumberType;
 use super::State;
 use super::targets::{BoundColor, BoundTargets};
 use crate::Result;
-use crate::compiler::{ColorState, Coverage, Fixed, Front, Graphics, Output, Pipeline, PromisedPipeline};
+use crate::compiler::{
+    Bindable, ColorState, Compiler, Coverage, Effort, Fixed, Front, Graphics, Output, PromisedPipeline,
+};
 use crate::helpers::fixup::Fixup;
 use crate::programs::{Programs, VariantId};
 use crate::recorder::{Recorder, Target};
@@ -98,10 +101,10 @@ fn adapt(mut blend: Blend, bound: &BoundColor, opaque: bool) -> Blend {
 }
 
 struct Entry {
-    current: vk::Pipeline,
+    current: Bindable,
     /// The optimised pipeline, until it is the current one.
     better: Option<PromisedPipeline>,
-    _first: Pipeline,
+    _first: PromisedPipeline,
 }
 
 #[derive(Default)]
@@ -120,27 +123,40 @@ impl Pipelines {
     }
 
     #[inline]
-    pub fn find(&mut self, recorder: &mut Recorder, programs: &mut Programs, key: PipelineKey) -> Result<vk::Pipeline> {
+    pub fn find(&mut self, recorder: &mut Recorder, programs: &mut Programs, key: PipelineKey) -> Result<Bindable> {
         let Some(entry) = self.entries.get_mut(&key) else { return self.add(recorder, programs, key) };
         if let Some(Ok(better)) = entry.better.as_ref().and_then(|it| it.get()) {
             // The compiler keeps it alive.
-            entry.current = ***better;
+            entry.current = Bindable::Ready(***better);
             entry.better = None;
         }
-        Ok(entry.current)
+        entry.current.settle();
+        Ok(entry.current.clone())
     }
 
     #[cold]
-    fn add(&mut self, recorder: &mut Recorder, programs: &mut Programs, key: PipelineKey) -> Result<vk::Pipeline> {
+    fn add(&mut self, recorder: &mut Recorder, programs: &mut Programs, key: PipelineKey) -> Result<Bindable> {
         let (vertex, pixel) = (programs.variant(key.0), key.1.map(|pixel| programs.variant(pixel)));
         let fixed = self.states[key.2.0].for_outputs(pixel.as_ref().map_or(0, |it| it.module.interface.outputs));
         let graphics = Graphics { vertex, pixel, fixed };
         programs.background.note_graphics(&graphics);
-        let (first, better) = recorder.compiler.graphics_pipeline(&mut recorder.stats.effort, &graphics)?;
-        if better.is_some() {
+        let (better, effort) = (recorder.compiler.better(&graphics), &mut recorder.stats.effort);
+        let links = better.is_some();
+        let first = match recorder.compiler.missing(&graphics, links) {
+            0 => Arc::new(OnceLock::from(Ok(recorder.compiler.graphics_pipeline(effort, &graphics, links)?))),
+            missing => {
+                (effort.compiles, effort.links) = (effort.compiles + missing, effort.links + u64::from(links));
+                let graphics = graphics.clone();
+                let make =
+                    move |compiler: &Compiler| compiler.graphics_pipeline(&mut Effort::default(), &graphics, links);
+                programs.background.order(recorder, make)
+            }
+        };
+        if links {
             programs.background.optimize(graphics);
         }
         recorder.stats.pipelines += 1;
-        Ok(self.entries.entry(key).or_insert(Entry { current: **first, better, _first: first }).current)
+        let entry = Entry { current: Bindable::Ordered(Arc::clone(&first)), better, _first: first };
+        Ok(self.entries.entry(key).or_insert(entry).current.clone())
     }
 }

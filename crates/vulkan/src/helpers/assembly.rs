@@ -47,7 +47,7 @@ pub(crate) struct Parameters {
     pub list: u64,
     /// Receives each primitive's number times 8, plus its edges.
     pub labels: u64,
-    /// Two dwords, which rise to the chunks and the groups that the packet wanted.
+    /// Two dwords, which rise to the chunks and the groups that the packet wanted. The first is then never zero.
     pub needs: u64,
     /// A dword that counts the packets that wanted more than the most.
     pub overflows: u64,
@@ -270,7 +270,7 @@ fn place<'a>(s: &'a Shader, parameters: Value<'a>, pattern: &Pattern) {
     totals.at(offset_of!(Totals, groups)).write(wanted.get().min(most));
     let (needs, chunks) = (member!(parameters, Parameters.needs), member!(totals, Totals.wanted_chunks));
     let [known_chunks, known_groups] = needs.words();
-    needs.write_words(&[known_chunks.max(chunks), known_groups.max(wanted.get())]);
+    needs.write_words(&[known_chunks.max(chunks).max(s.uint(1)), known_groups.max(wanted.get())]);
     s.when(member!(parameters, Parameters.max_chunks).below(chunks) | most.below(wanted.get()), || {
         let overflows = member!(parameters, Parameters.overflows);
         overflows.write(overflows.read(Type::U32) + s.uint(1));

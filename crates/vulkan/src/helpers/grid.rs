@@ -32,6 +32,7 @@ pub(crate) struct Axis {
     pub max_groups: u32,
 }
 
+#[derive(IntoBytes, Immutable)]
 #[repr(C)]
 pub(crate) struct Grid {
     pub groups: [u32; 3],

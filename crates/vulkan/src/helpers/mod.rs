@@ -11,6 +11,7 @@ pub(crate) mod metadata;
 pub(crate) mod patches;
 pub(crate) mod picture;
 pub(crate) mod samples;
+pub(crate) mod streamed;
 pub(crate) mod tiler;
 
 use std::collections::hash_map::Entry;
@@ -23,7 +24,7 @@ use setebos_shader::layout::PushConstants;
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::Result;
-use crate::compiler::Pipeline;
+use crate::compiler::{Bindable, Pipeline};
 use crate::device::Owned;
 use crate::recorder::{Groups, Recorder};
 
@@ -42,6 +43,7 @@ pub(crate) enum Kernel {
     Launch(Role),
     Grid,
     Censor,
+    Streamed,
     DepthCopy(depth_copy::Variant),
 }
 
@@ -84,6 +86,7 @@ impl Helpers {
                     Kernel::Launch(role) => launch::shader(role),
                     Kernel::Grid => grid::shader(),
                     Kernel::Censor => censor::shader(),
+                    Kernel::Streamed => streamed::shader(),
                     Kernel::DepthCopy(variant) => depth_copy::shader(variant),
                 };
                 entry.insert(recorder.compiler.helper_pipeline(&mut recorder.stats.effort, words)?)
@@ -91,7 +94,7 @@ impl Helpers {
         };
         let constants = PushConstants { table: recorder.stage(parameters.as_bytes())?.address.0, ..Default::default() };
         let count = [size[0].div_ceil(GROUP[0]), size[1].div_ceil(GROUP[1]), size[2]];
-        recorder.dispatch(***pipeline, &constants, Groups::Counted { first: [0; 3], count });
+        recorder.dispatch(Bindable::Ready(***pipeline), &constants, Groups::Counted { first: [0; 3], count });
         Ok(())
     }
 }

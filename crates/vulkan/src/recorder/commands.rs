@@ -4,6 +4,7 @@ use ash::vk::{self, ImageLayout as Layout};
 use setebos_shader::layout::{PUSHED_BUFFERS, PushConstants, PushedBuffers};
 
 use super::{Recorder, Slice};
+use crate::compiler::Bindable;
 use crate::device::{Device, Image};
 
 type Layers<'a> = (&'a Image, vk::ImageSubresourceLayers, [u32; 2]);
@@ -17,6 +18,13 @@ pub(crate) enum Groups {
     },
     /// Three dwords count them.
     Written(Slice),
+}
+
+impl Groups {
+    /// So many along the first axis.
+    pub fn row(count: u32) -> Self {
+        Self::Counted { first: [0; 3], count: [count, 1, 1] }
+    }
 }
 
 /// The step that copies between two ranges, within buffers that outlive the batch.
@@ -127,7 +135,7 @@ impl Recorder {
     }
 
     /// Dispatches, after everything before it.
-    pub fn dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
+    pub fn dispatch(&mut self, pipeline: Bindable, constants: &PushConstants, size: Groups) {
         self.barrier();
         self.record_dispatch(pipeline, constants, size);
     }
@@ -141,7 +149,7 @@ impl Recorder {
     pub fn dispatch_alongside(
         &mut self,
         independent: bool,
-        pipeline: vk::Pipeline,
+        pipeline: Bindable,
         constants: &PushConstants,
         size: Groups,
     ) {
@@ -152,11 +160,11 @@ impl Recorder {
         self.order.only_dispatches = true;
     }
 
-    fn record_dispatch(&mut self, pipeline: vk::Pipeline, constants: &PushConstants, size: Groups) {
+    fn record_dispatch(&mut self, pipeline: Bindable, constants: &PushConstants, size: Groups) {
         self.push(constants);
         // SAFETY: no pass is open, the pipeline and the buffer outlive the batch, and callers keep within the limits.
         self.record(move |device, commands| unsafe {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.handle());
             match size {
                 Groups::Counted { first: [x, y, z], count } => {
                     device.cmd_dispatch_base(commands, x, y, z, count[0], count[1], count[2])

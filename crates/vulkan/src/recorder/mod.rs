@@ -54,6 +54,9 @@ const BATCH_LIMITS: (u32, u64) = (2048, 64 << 20);
 /// A script goes to the scribe once it is this long, which is some 300 draws.
 const SCRIPT_BYTES: usize = 64 << 10;
 
+/// Workspaces are trimmed once in this many frames.
+const TRIM_FRAMES: u64 = 16;
+
 /// The number of a batch, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Serial(pub u64);
@@ -101,6 +104,7 @@ pub(crate) struct Recorder {
     work: u32,
     /// How many make it full.
     capacity: u32,
+    frames: u64,
     tasks: Vec<Task>,
     stream: Stream,
     scratch: Workspace,
@@ -134,6 +138,7 @@ impl Recorder {
             stats: Stats::default(),
             compiler: Compiler::new(device, &heap.layout),
             capacity: BATCH_LIMITS.0,
+            frames: 0,
             batch: Batch::new(device)?,
             heap,
             in_flight: VecDeque::new(),
@@ -266,8 +271,23 @@ impl Recorder {
         is_full || self.stream.total >= BATCH_LIMITS.1
     }
 
-    pub fn end_frame(&mut self) {
-        self.capacity = BATCH_LIMITS.0;
+    /// Says whether it is time to trim workspaces.
+    pub fn end_frame(&mut self) -> bool {
+        (self.capacity, self.frames) = (BATCH_LIMITS.0, self.frames + 1);
+        let trims = self.frames.is_multiple_of(TRIM_FRAMES);
+        if trims {
+            let mut scratch = std::mem::take(&mut self.scratch);
+            scratch.trim(self);
+            self.scratch = scratch;
+        }
+        trims
+    }
+
+    /// Has the rest of the batch recorded only once `make` has returned, while this thread goes on.
+    pub fn await_pipeline(&mut self, make: impl FnOnce() -> Result<()> + Send + 'static) {
+        self.queue_script();
+        self.scribe.queue(Job::Await(Box::new(make)));
+        self.is_long = true;
     }
 
     /// Whether the batch has any command.

@@ -31,6 +31,8 @@ pub(super) enum Job {
     /// Starts a batch in buffers that are new or finished.
     Begin(Buffers),
     Record(Script),
+    /// Makes a pipeline that later scripts bind, or waits for whoever is making it.
+    Await(Box<dyn FnOnce() -> Result<()> + Send>),
     Submit(Serial),
     /// Has tasks run once a batch that has been submitted is finished.
     After(Serial, Vec<Task>),
@@ -92,6 +94,7 @@ impl Shared {
             let outcome = match job {
                 Job::Begin(buffers) => desk.begin(buffers),
                 Job::Submit(serial) => desk.submit(serial),
+                Job::Await(make) => tracing::trace_span!(target: "profile", "wait for a pipeline").in_scope(make),
                 Job::Record(script) => {
                     let _span = tracing::trace_span!(target: "profile", "record").entered();
                     let blank = script.play(&desk.device, desk.buffers.main);

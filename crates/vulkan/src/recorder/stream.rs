@@ -8,7 +8,7 @@ use crate::device::{Buffer, Device, Location};
 
 const CHUNK_BYTES: u64 = 4 << 20;
 /// How many idle chunks are kept, and for how many batches.
-const MAX_SPARE: (usize, u64) = (16, 256);
+const MAX_SPARE: (usize, u64) = (16, 32);
 /// Chunks lie across a bus, which takes whole lines in a row many times faster than scraps. So small pieces gather in
 /// this many bytes of the cache first.
 const GATHERED_BYTES: u64 = 8 << 10;
@@ -86,10 +86,11 @@ impl Stream {
 
     #[cold]
     fn grow(&mut self, device: &Arc<Device>, size: u64) -> Result<()> {
-        let chunk = match self.spare.iter().position(|(chunk, _)| chunk.size >= size) {
-            Some(index) => self.spare.remove(index).0,
-            None => Buffer::new(device, size.next_multiple_of(CHUNK_BYTES), Location::CpuToGpu)?,
-        };
+        let chunk =
+            match self.spare.iter().position(|(chunk, _)| (size..4 * size.max(CHUNK_BYTES)).contains(&chunk.size)) {
+                Some(index) => self.spare.remove(index).0,
+                None => Buffer::new(device, size.next_multiple_of(CHUNK_BYTES), Location::CpuToGpu)?,
+            };
         (self.current, self.used, self.written) = ((Slice::of(&chunk), chunk.size), 0, 0);
         self.chunks.push(chunk);
         Ok(())

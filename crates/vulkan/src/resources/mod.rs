@@ -19,6 +19,7 @@ pub(crate) mod images;
 mod pages;
 mod pending;
 mod samplers;
+mod streamed;
 mod suspects;
 mod transfers;
 mod translate;
@@ -41,7 +42,7 @@ use self::pending::PendingWrites;
 use self::samplers::Samplers;
 use self::suspects::Suspects;
 use self::translate::Translator;
-use crate::device::Device;
+use crate::device::{Buffer, Device, Location};
 use crate::helpers::Helpers;
 use crate::range_map::{RangeMap, RangeSet, Ranges, intersection};
 use crate::recorder::Recorder;
@@ -86,6 +87,7 @@ pub(crate) struct Resources {
     images: Images,
     samplers: Samplers,
     pages: Pages,
+    streamed: Buffer,
     uses: Uses,
     running: Running,
 }
@@ -116,6 +118,7 @@ impl Resources {
             images: Images::new(&mut recorder, options)?,
             samplers: Samplers::new(&mut recorder)?,
             pages: Pages::new(&mut recorder)?,
+            streamed: Buffer::new(device, streamed::BUFFER_BYTES, Location::GpuOnly)?,
             uses: Uses::default(),
             running: Running::default(),
             recorder,
@@ -259,14 +262,13 @@ impl Resources {
 
     /// Tells a snapshot of every range that is used from now on, or stops.
     pub fn watch(&mut self, snapshot: Option<Arc<Snapshot>>) -> Result<()> {
-        if snapshot.is_some() {
+        if let Some(snapshot) = &snapshot {
             let owned: Vec<Span> = self.owners.iter().map(|(span, _)| span).collect();
             owned.iter().try_for_each(|span| self.read_back(span))?;
             // An image would be used without its address being looked up.
             self.drop_images_in(&(BackingAddr(0)..BackingAddr::END))?;
             self.recorder.finish()?;
-        }
-        if let Some(snapshot) = &snapshot {
+            snapshot.keep_residency(self.pages.residency());
             snapshot.keep_gds(self.recorder.download(&[(self.pages.gds(), Place::GDS_BYTES)])?.bytes());
         }
         self.translator.snapshot = snapshot;

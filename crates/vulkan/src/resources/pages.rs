@@ -7,6 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use setebos_abi::GuestAddr;
 use setebos_gpu::descriptor::{ImageDescriptor, SamplerDescriptor};
+use setebos_gpu::job::{Region, Residency};
 use setebos_memory::Protection;
 use setebos_shader::layout::{
     DESCRIPTOR_PROBES, DESCRIPTOR_SLOTS, DescriptorSlot, DescriptorTag, Globals, LEAF_PAGES, MISSES, PAGE_SHIFT,
@@ -112,6 +113,15 @@ impl Pages {
         !self.everything.1.is_empty()
     }
 
+    /// What shaders are known to reach.
+    pub fn residency(&self) -> Residency {
+        let ranges = self.wanted.iter().map(|(range, ())| intersection(&range, &(GuestAddr::LOWEST..GuestAddr::LIMIT)));
+        let regions = ranges.map(|range| Region { address: range.start, size: range.end - range.start });
+        let mut descriptors: Vec<_> = self.descriptors.keys().copied().collect();
+        descriptors.sort_unstable();
+        Residency { regions: regions.collect(), descriptors }
+    }
+
     pub fn zeros(&self) -> Slice {
         self.field(offset_of!(Globals, zeros))
     }
@@ -192,6 +202,15 @@ fn words_at<T: FromBytes>(bytes: &[u8], offset: usize) -> T {
 impl Resources {
     pub fn globals(&self) -> DeviceAddress {
         self.pages.globals.address
+    }
+
+    /// Learns what [`Pages::residency`] said in another run.
+    pub fn make_resident(&mut self, Residency { regions, descriptors }: &Residency) {
+        for Range { start, end } in regions.iter().map(|region| region.range()) {
+            self.pages.wanted.insert(start.align_down(PAGE)..end.align_up(PAGE), ());
+        }
+        descriptors.iter().for_each(|&tagged| _ = self.pages.descriptors.entry(tagged).or_default());
+        (self.pages.pages_ready, self.pages.descriptors_ready) = (None, None);
     }
 
     /// Makes resident what a shader may reach, since it cannot restart after a miss.

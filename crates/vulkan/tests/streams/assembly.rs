@@ -83,12 +83,14 @@ fn draw_squares(machine: &mut Machine, stream: &Stream, arguments: &[[u32; 5]]) 
 }
 
 #[test]
-fn only_the_first_draw_reads_back_and_an_absurd_one_is_cut_short() {
+fn no_draw_reads_its_arguments_back_and_an_absurd_one_is_cut_short() {
     for without in [vec![], vec!["slicing".to_owned()]] {
         let mut machine = Machine::with(Options { without, ..Options::default() });
         let mut stream = start(&mut machine);
         stream.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[PROLOGUE, "v_add_nc_u32 v5, s12, v5", FETCH, EXPORT]));
-        draw_squares(&mut machine, &stream, &[[4, 1, 0, 0, 0]]);
+        // The only square that shows is the last of more than later draws are sure to have room for.
+        draw_squares(&mut machine, &stream, &[[4, 30_000, 0, 32, 0], [4, 1, 0, 0, 0]]);
+        assert_eq!(machine.count("stalls"), 0);
         assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 8, 8], RED));
 
         let stalls = machine.count("stalls");
@@ -153,4 +155,29 @@ fn the_gpu_leaves_out_an_absurd_plain_draw_and_keeps_the_others_in_one_pass() {
     assert_eq!(["stalls", "render_passes"].map(|name| machine.count(name)), [0, 1]);
     assert_eq!(machine.count("warning: a draw whose size the GPU wrote passed a limit, and was left out"), 1);
     assert_pixels(&machine, |x, y| if matches!(x / 8, 0 | 2 | 5) && y < 8 { RED } else { 0 });
+}
+
+#[test]
+fn groups_take_turns_at_the_memory_that_stands_in_for_lds() {
+    let mut machine = Machine::new();
+    let mut stream = machine.scene();
+    // An atomic of 64 bits puts LDS in memory on any device. Each group adds its number to it from 64 threads.
+    let sum = machine.shader(&["s_mul_i32 s4, s17, 60; s_add_u32 s4, s4, s16; v_mov_b32 v1, 0; v_mov_b32 v2, 0; v_mov_b32 v3, 0
+        ds_write_b64 v1, v[2:3]; s_waitcnt lgkmcnt(0); s_barrier; v_mov_b32 v2, s4; ds_add_u64 v1, v[2:3]
+        s_waitcnt lgkmcnt(0); s_barrier; ds_read_b32 v3, v1; s_waitcnt lgkmcnt(0); buffer_store_dword v3, v2, s[0:3], 0 idxen"]);
+    stream.program(COMPUTE_PGM_LO, sum).set(COMPUTE_PGM_RSRC2, 16 << 1 | 3 << 7 | 1 << 15);
+    stream.set_all(COMPUTE_NUM_THREAD.at(0), &[64, 1, 1]).set_all(COMPUTE_USER_DATA.at(0), &buffer(SEEN, 4, 3000));
+    for (first, size, on_gpu) in [(0, [60, 50, 1], true), (0, [60, 50, 1], false), (7, [60, 2, 1], false)] {
+        let (mut stream, stalls) = (stream.clone(), machine.count("stalls"));
+        stream.fill(SEEN, 0, 12_000).set(COMPUTE_START.at(0), first).packet(Opcode::SET_BASE, &[&[1], &halves(DATA)]);
+        if on_gpu {
+            machine.write_on_gpu(&mut stream, DATA, &size);
+            machine.run(stream.packet(Opcode::DISPATCH_INDIRECT, &[&[0, 1 << 15 | 1]]));
+        } else {
+            machine.run(stream.packet(Opcode::DISPATCH_DIRECT, &[&size, &[1 << 15 | 1]]));
+        }
+        assert_eq!(machine.count("stalls"), stalls);
+        let expected = |group: u32| if group % 60 >= first && group / 60 < size[1] { 64 * group } else { 0 };
+        assert_eq!(machine.dwords::<3000>(SEEN), std::array::from_fn(|group| expected(group as u32)));
+    }
 }

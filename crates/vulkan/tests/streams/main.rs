@@ -1,6 +1,7 @@
 //! Command streams through the command processor and the renderer, with the validation layer on.
 
 mod assembly;
+mod captures;
 mod coherence;
 mod draws;
 mod formats;

@@ -5,7 +5,7 @@ use setebos_gpu::registers::*;
 use setebos_vulkan::Options;
 
 use crate::draws::{GREEN, RED, assert_pixels, inside, start};
-use crate::machine::{DATA, Machine, halves};
+use crate::machine::{DATA, Machine, Stream, halves};
 use crate::scene::{EXPORT, FETCH, NGG, PASS_THROUGH, PROLOGUE, buffer, vertex};
 
 /// With primitive shaders sliced where they can be, and always whole; assembled by the CPU, and by the GPU.
@@ -69,29 +69,54 @@ fn patches_pass_through_the_rings_to_either_tessellator() {
 
 #[test]
 fn stream_output_keeps_the_order_of_groups_and_counts_the_next_draw() {
-    let mut machine = Machine::new();
-    let (mut stream, streamed) = (start(&mut machine), DATA + (2 << 20));
+    all_paths().for_each(|mut machine| stream_and_draw(&mut machine));
+}
+
+fn stream_and_draw(machine: &mut Machine) {
+    let (mut stream, streamed) = (start(machine), DATA + (2 << 20));
     let reserve = "s_bfe_u32 s0, s2, 0x9000c; s_lshl_b32 s0, s0, 5; v_mov_b32 v2, s0; s_and_b32 m0, s2, 0xfff
         s_mov_b32 exec_lo, 1; ds_ordered_count v3, v2 offset:0x300 gds; s_mov_b32 exec_lo, -1; v_readfirstlane_b32 s20, v3";
     let store = "v_lshlrev_b32 v2, 5, v1; buffer_store_dwordx4 v[10:13], v2, s[12:15], s20 offen
         buffer_store_dwordx4 v[14:17], v2, s[12:15], s20 offen offset:16";
     let mut capture = stream.clone();
     capture.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[reserve, PROLOGUE, FETCH, store, EXPORT]));
-    // 25 rectangles take three groups. Each hides all but one column of the one before it.
+    // 25 rectangles take two draws of two groups. Each hides all but one column of the one before it.
     let corners =
         |number: u32| [[number, 0], [40, 0], [number, 4]].map(|corner| vertex(corner, 0.0, RED | number << 8));
     let vertices = machine.vertices(&(0..25).flat_map(corners).collect::<Vec<_>>());
     capture.set_all(SPI_SHADER_USER_DATA_GS.at(0), &[vertices, buffer(streamed, 0, 4096)].concat());
-    capture.set(VGT_SHADER_STAGES_EN, NGG | PASS_THROUGH | 1 << 24).set(PA_CL_CLIP_CNTL, 1 << 22).draw(4, 75);
+    capture.set(VGT_SHADER_STAGES_EN, NGG | PASS_THROUGH | 1 << 24).set(PA_CL_CLIP_CNTL, 1 << 22).draw(4, 36);
+    // The GPU wrote the arguments of the rest.
+    machine.write_on_gpu(&mut capture, DATA + 4096, &[39, 1, 36, 0]);
+    capture.packet(Opcode::SET_BASE, &[&[1], &halves(DATA)]).packet(Opcode::DRAW_INDIRECT, &[&[4096, 0x280, 0x280, 2]]);
     machine.run(capture.packet(Opcode::DMA_DATA, &[&[1 << 29, 0, 0], &halves(DATA), &[4]]));
-    assert_pixels(&machine, |_, _| 0);
 
     stream.packet(Opcode::COPY_DATA, &[&[1], &halves(DATA), &[VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE.0, 0]]);
     stream
         .set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, 8)
         .set_all(SPI_SHADER_USER_DATA_GS.at(0), &buffer(streamed, 32, 128));
     machine.run(stream.set(VGT_PRIMITIVE_TYPE, 17).packet(Opcode::DRAW_INDEX_AUTO, &[&[0, 1 << 6 | 2]]));
-    assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 40, 4], RED | x.min(24) << 8));
+    assert_eq!(machine.count("stalls"), 0);
+    assert_pixels(machine, |x, y| inside(x, y, [0, 0, 40, 4], RED | x.min(24) << 8));
+
+    let register = VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE.0;
+    machine.run(Stream::default().packet(Opcode::COPY_DATA, &[&[5 << 8, register, 0], &halves(DATA + 8)]));
+    assert_eq!(machine.dwords(DATA + 8), [75 * 32]);
+}
+
+#[test]
+fn thousands_of_groups_append_in_order() {
+    let mut machine = Machine::new();
+    let (mut stream, streamed) = (start(&mut machine), DATA + (2 << 20));
+    let append =
+        "v_mov_b32 v2, 4; s_and_b32 m0, s2, 0xfff; s_mov_b32 exec_lo, 1; ds_ordered_count v3, v2 offset:0x300 gds
+        s_waitcnt lgkmcnt(0); buffer_store_dword v5, v3, s[8:11], 0 offen";
+    stream
+        .program(SPI_SHADER_PGM_LO_ES, machine.shader(&[append]))
+        .set(VGT_SHADER_STAGES_EN, NGG | PASS_THROUGH | 1 << 24);
+    // A group takes ten points, and a pass 4,096 groups.
+    machine.run(stream.set_all(SPI_SHADER_USER_DATA_GS.at(0), &buffer(streamed, 0, 1 << 16)).draw(1, 50_000));
+    assert_eq!(machine.dwords::<5000>(streamed), std::array::from_fn(|group| 10 * group as u32));
 }
 
 #[test]
