@@ -83,9 +83,14 @@ impl Transaction {
         if !self.describe()? {
             return Ok(());
         }
+        self.with_copy(&self.path(WORK), |copy| self.publish(copy))
+    }
+
+    /// Copies a folder aside, for `keep` to rename. A failure leaves no part of the copy.
+    fn with_copy(&self, folder: &Path, keep: impl FnOnce(&Path) -> Result) -> Result {
         let staging = self.path(STAGING);
         tree::remove(&staging)?;
-        let result = tree::copy(&self.path(WORK), &staging, Path::to_owned).and_then(|()| self.publish(&staging));
+        let result = tree::copy(folder, &staging, Path::to_owned).and_then(|()| keep(&staging));
         result.inspect_err(|_| drop(tree::remove(&staging)))
     }
 
@@ -98,7 +103,7 @@ impl Transaction {
     /// Like [`Self::finish`], but it keeps the time, and keeps for good the version that it replaces, under a prefix.
     pub(crate) fn replace(mut self, prefix: &str) -> Result {
         if let Some(old) = self.lease.slot.latest()? {
-            tree::copy(&old, &self.lease.slot.next(prefix)?, Path::to_owned)?;
+            self.with_copy(&old, |copy| self.settle(copy, prefix))?;
         }
         self.description.bytes = self.bytes()?;
         self.description.write(&self.path(WORK))?;
@@ -118,9 +123,14 @@ impl Transaction {
         self.description.write(&self.path(WORK)).map(|()| true)
     }
 
-    fn publish(&self, folder: &Path) -> Result {
+    /// Syncs a folder, and only then gives it the next number under a prefix.
+    fn settle(&self, folder: &Path, prefix: &str) -> Result {
         tree::sync(folder)?;
-        fs::rename(folder, self.lease.slot.next("")?).at(folder)?;
+        fs::rename(folder, self.lease.slot.next(prefix)?).at(folder)
+    }
+
+    fn publish(&self, folder: &Path) -> Result {
+        self.settle(folder, "")?;
         // The slot, its user and its title may all be new.
         self.lease.slot.folder.ancestors().take(4).for_each(tree::sync_names);
         // The save is safe now. What cannot be removed goes with the next one.
