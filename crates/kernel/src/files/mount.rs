@@ -138,6 +138,7 @@ impl Mount {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             let (host, kind) = (entry.file_name(), entry.file_type()?);
+            // A frozen mount is durable, and still has the names that it was written with.
             let encoded = self.writable || self.durable;
             let name = if encoded { names::decode(host.as_encoded_bytes()) } else { host.as_encoded_bytes().to_vec() };
             let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();

@@ -117,7 +117,11 @@ impl File for Regular {
     }
 
     fn sync(&self) -> KernelResult {
-        if self.flags().writes() && self.mount.is_durable() { Ok(self.file.sync_all()?) } else { Ok(()) }
+        if self.flags().writes() && self.mount.is_durable() {
+            Ok(self.mount.watch(self.file.sync_all())?)
+        } else {
+            Ok(())
+        }
     }
 
     fn flags(&self) -> OpenFlags {

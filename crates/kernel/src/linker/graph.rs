@@ -22,14 +22,15 @@ type FileBytes = Box<dyn std::ops::Deref<Target = [u8]>>;
 
 fn read(host_path: &Path) -> Result<FileBytes, Cause> {
     let unreadable = |error: std::io::Error| Cause::Unreadable(error.into());
-    let file = std::fs::File::open(host_path).map_err(unreadable)?;
-    let metadata = file.metadata().map_err(unreadable)?;
+    // Look before opening, since opening a pipe waits for its writer.
+    let metadata = std::fs::metadata(host_path).map_err(unreadable)?;
     if !metadata.is_file() {
         return Err(Cause::Unreadable(Errno::EISDIR));
     }
     if metadata.len() <= SMALL {
         return Ok(Box::new(std::fs::read(host_path).map_err(unreadable)?));
     }
+    let file = std::fs::File::open(host_path).map_err(unreadable)?;
     // SAFETY: the bytes are only parsed and copied, during loading. Nothing of ours writes a module's file meanwhile.
     let bytes = unsafe { memmap2::Mmap::map(&file) }.map_err(unreadable)?;
     if metadata.len() > MAX_MODULE_SIZE {

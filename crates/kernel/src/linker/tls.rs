@@ -29,7 +29,12 @@ impl Layout {
         let fits = |&index: &usize| below(used(index)) <= self.modules[index].offset - self.modules[index].size;
         let index = (0..self.modules.len()).find(fits).unwrap_or(self.modules.len());
         let offset = below(used(index));
-        if self.room.is_some_and(|room| offset > room || align > self.align) {
+        if self.room.is_some() && align > self.align {
+            return Err(Cause::NoRoom(
+                "a module loaded at run time may align thread-local variables to 16 KiB at most",
+            ));
+        }
+        if self.room.is_some_and(|room| offset > room) {
             return Err(Cause::NoRoom("modules loaded at run time have 4 MiB of thread-local variables in all"));
         }
         let id = (1..=MAX_TLS_MODULES).find(|&id| self.modules.iter().all(|module| module.id != id));

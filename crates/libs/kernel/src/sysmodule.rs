@@ -84,7 +84,9 @@ fn sceSysmoduleLoadModuleInternalWithArg(
 #[export]
 fn sceSysmoduleLoadModuleByNameInternal(process: &Process, name: Str) -> SceResult {
     let (name, linker) = (name.name(255)?, process.linker());
-    match linker.find_library(&name).and_then(|path| linker.load_library(&path).ok()) {
+    let load =
+        |path| linker.load_library(&path).inspect_err(|error| process.warn(&format!("unusable {path}"), error)).ok();
+    match linker.find_library(&name).and_then(load) {
         Some(module) => drop(linker.open(&module, (0, GuestAddr::NULL))),
         None if setebos_abi::EXPORTS.iter().any(|export| export.library == name) => {}
         None => return Err(INVALID),

@@ -49,9 +49,10 @@ impl FileIds {
         if let Some(file) = self.0.read().open.get(&id) {
             return Ok(file.clone());
         }
-        let file = Process::get().files().open_file(&self.path(id)?, OpenFlags::empty())?;
-        // One that can be written may be replaced, or its mount taken away.
-        if !file.stat()?.is_writable() {
+        let path = self.path(id)?;
+        let file = Process::get().files().open_file(&path, OpenFlags::empty())?;
+        // Any other file may be replaced, or would keep its mount busy when the title unmounts it.
+        if names::fold(&path).starts_with(b"/app0/") && !file.stat()?.is_writable() {
             let mut table = self.0.write();
             if table.open.len() == KEPT_OPEN {
                 table.open.clear();

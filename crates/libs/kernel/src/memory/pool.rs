@@ -105,8 +105,10 @@ fn move_blocks(process: &Process, pool: &Pool, to: GuestAddr, from: GuestAddr, s
         (target.start, target.end) = (to + (source.start - from), to + (source.end - from));
         replace(process, &target, source.protection, source.usage)?;
         for offset in (0..source.size()).step_by(BLOCK as usize) {
-            process.memory().read(source.start + offset, &mut block)?;
-            process.memory().write(target.start + offset, &block)?;
+            // A change of protection can split a block into parts of a page.
+            let bytes = &mut block[..BLOCK.min(source.size() - offset) as usize];
+            process.memory().read(source.start + offset, bytes)?;
+            process.memory().write(target.start + offset, bytes)?;
         }
     }
     sceKernelMemoryPoolDecommit(process, from, size)
