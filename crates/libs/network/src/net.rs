@@ -185,6 +185,9 @@ fn sceNetEpollControl(epoll: Id, operation: u32, fd: Fd, event: Ptr<Event>) -> S
 /// A negative timeout never ends.
 #[export]
 fn sceNetEpollWait(thread: &Thread, epoll: Id, out: Ptr<Event>, room: u32, microseconds: i32) -> SceResult<usize> {
+    if room == 0 {
+        return Err(failure(Errno::EINVAL));
+    }
     let deadline = u64::try_from(microseconds).ok().and_then(|span| Clock::after(Duration::from_micros(span)));
     let fired = |(fd, event): (Fd, Event)| {
         let (readable, writable) = sockets::get(fd).ok()?.readiness();

@@ -66,16 +66,19 @@ impl File {
         OPEN.read().get(&self).cloned().ok_or(Errno::EBADF)
     }
 
-    /// `work` must not call the guest.
+    /// `work` must not call the guest. A signal handler that interrupts it finds the stream in use, and gets `EDEADLK`.
     pub fn with<T, E: Into<Error>>(self, work: impl FnOnce(&mut Stream) -> Result<T, E>) -> CResult<T> {
-        work(&mut self.shared()?.lock().borrow_mut()).map_err(Into::into)
+        let shared = self.shared()?;
+        let lock = shared.lock();
+        let mut stream = lock.try_borrow_mut().map_err(|_| Errno::EDEADLK)?;
+        work(&mut stream).map_err(Into::into)
     }
 
     pub fn close(self) -> CResult {
         let shared = OPEN.write().remove(&self).ok_or(Errno::EBADF)?;
         let (result, Fd(fd)) = {
             let lock = shared.lock();
-            let mut stream = lock.borrow_mut();
+            let mut stream = lock.try_borrow_mut().map_err(|_| Errno::EDEADLK)?;
             (stream.close(), stream.fd)
         };
         // A standard stream's object is static: nothing else may take its address.

@@ -165,6 +165,9 @@ fn sceAvPlayerPostInit(handle: Handle, settings: Ptr<[u32; 3]>) -> SceResult {
 /// Without FFmpeg, a movie has no tracks, and ends as soon as it is ready.
 fn add_source(handle: Handle, path: &[u8]) -> SceResult {
     let player = handle.player()?;
+    if path.len() > MAX_PATH {
+        return Err(INVALID_PARAMETER);
+    }
     player.state.read(|state| state.file.is_none()).then_some(()).ok_or(FAILED)?;
     let file = Arc::new(File::open(player.callbacks.files, path).ok_or(FAILED)?);
     let tracks = match Container::open(file.clone() as Arc<dyn Source>).inspect_err(|&error| warn("a movie", error)) {
@@ -181,12 +184,12 @@ fn add_source(handle: Handle, path: &[u8]) -> SceResult {
 
 #[export]
 fn sceAvPlayerAddSource(handle: Handle, path: Str) -> SceResult {
-    add_source(handle, path.prefix(MAX_PATH as u64).map_err(|_| INVALID_PARAMETER)?)
+    add_source(handle, path.prefix(MAX_PATH as u64 + 1).map_err(|_| INVALID_PARAMETER)?)
 }
 
 #[export]
 fn sceAvPlayerAddSourceEx(handle: Handle, _kind: u32, details: Ptr<Str>) -> SceResult {
-    let length = details.at(1).cast::<u32>().read().map(|length| u64::from(length).min(MAX_PATH as u64));
+    let length = details.at(1).cast::<u32>().read().map(|length| u64::from(length).min(MAX_PATH as u64 + 1));
     add_source(handle, length.and_then(|length| details.read()?.prefix(length)).map_err(|_| INVALID_PARAMETER)?)
 }
 

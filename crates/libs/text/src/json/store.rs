@@ -172,8 +172,11 @@ impl Store {
 
     /// Changes a string, array or object that has been constructed.
     pub fn replace(&mut self, place: Ptr<Handle>, tree: &Tree) -> Member {
-        self.destroy(place.read()?)?;
-        place.write(self.create(tree)?.handle())
+        if place != nothing() {
+            self.destroy(place.read()?)?;
+            place.write(self.create(tree)?.handle())?;
+        }
+        Ok(())
     }
 
     pub fn load(&self, value: Ptr<Value>) -> Member<Tree> {
