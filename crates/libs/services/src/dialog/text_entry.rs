@@ -93,9 +93,8 @@ impl Field {
         self.buffer.write_slice(&units).map_err(|_| INVALID_TEXT_BUFFER)
     }
 
-    /// Stores what the title's filter makes of the text.
-    fn accept(&self, typed: &str) -> SceResult {
-        self.store(typed)?;
+    /// Replaces the stored text by what the title's filter makes of it.
+    fn apply_filter(&self, typed: &str) -> SceResult {
         if self.filter.is_null() {
             return Ok(());
         }
@@ -118,7 +117,11 @@ fn with<T>(work: impl FnOnce(&mut State) -> SceResult<T>) -> SceResult<T> {
     {
         let (field, typed) = (*field, if let Answer::Text(text) = answer { Some(text) } else { None });
         *state = Some(State::Finished(if typed.is_some() { Ending::Accepted } else { Ending::Cancelled }));
-        MutexGuard::unlocked(&mut state, || typed.map_or(Ok(()), |text| field.accept(&text)))?;
+        if let Some(text) = typed {
+            // Another thread must find the text once it sees the end. The filter is guest code, and needs the lock free.
+            field.store(&text)?;
+            MutexGuard::unlocked(&mut state, || field.apply_filter(&text))?;
+        }
     }
     work(state.as_mut().ok_or(NOT_IN_USE)?)
 }

@@ -2,6 +2,8 @@
 //!
 //! The container is as the PS5 Developer wiki describes it. Files that are missing or damaged count as empty.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::Value;
 use setebos_abi::Ambient;
 use setebos_kernel::Process;
@@ -39,6 +41,15 @@ fn json(file: Option<Vec<u8>>) -> Value {
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
+}
+
+/// A list's entries by the number in their field `key`. Of two with the same number, the first counts.
+fn index<'a>(entries: &'a Value, key: &str) -> BTreeMap<i64, &'a Value> {
+    let mut found = BTreeMap::new();
+    for (id, entry) in list(entries).filter_map(|entry| Some((number(&entry[key])?, entry))) {
+        found.entry(id).or_insert(entry);
+    }
+    found
 }
 
 /// Numbers are often written as text.
@@ -130,11 +141,9 @@ impl Set {
         let languages = [language.tag(), definition["defaultLanguage"].as_str().unwrap_or("en-US")];
         let texts = languages.map(|language| json(file(&format!("tropmeta_{language}.json"))));
         let texts = &texts[usize::from(texts[0].is_null())]["metadata"];
-        let named = |kind: &str, id: i32, field: &str| {
-            list(&texts[kind])
-                .find(|it| number(&it["id"]) == Some(id.into()))
-                .map(|it| text(&it[field]))
-                .unwrap_or_default()
+        let [trophy_texts, group_texts] = ["trophyMetadata", "groupMetadata"].map(|kind| index(&texts[kind], "id"));
+        let named = |entries: &BTreeMap<i64, &Value>, id: i32, field: &str| {
+            entries.get(&i64::from(id)).map(|it| text(&it[field])).unwrap_or_default()
         };
         let condition = |it: &Value| {
             let (statistic, target) = (number(&it["udsStatId"])?, number(&it["targetValue"])?);
@@ -157,15 +166,15 @@ impl Set {
                 is_hidden: it["hidden"] == true,
                 platinum: number(&it["platinumTrophyId"]).map(|id| id as i32),
                 condition: condition(&it["unlockCondition"]),
-                name: named("trophyMetadata", id, "name"),
-                description: named("trophyMetadata", id, "detail"),
+                name: named(&trophy_texts, id, "name"),
+                description: named(&trophy_texts, id, "detail"),
             })
         };
         let (trophies, title) =
             (Vec::from_iter(list(&definition["trophies"]).filter_map(trophy)), text(&texts["titleMetadata"]["name"]));
-        let groups = std::collections::BTreeSet::from_iter(trophies.iter().map(|it| it.group)).into_iter();
+        let groups = BTreeSet::from_iter(trophies.iter().map(|it| it.group)).into_iter();
         let groups =
-            groups.map(|id| (id, if id < 0 { title.clone() } else { named("groupMetadata", id, "name") })).collect();
+            groups.map(|id| (id, if id < 0 { title.clone() } else { named(&group_texts, id, "name") })).collect();
         Self { title, trophies, groups, ..Self::default() }
     }
 }
@@ -173,10 +182,10 @@ impl Set {
 fn rules(label: u32) -> Vec<Rule> {
     let path = format!("/app0/sce_sys/uds/uds{label:02}.ucp");
     let [definitions, rules] = ["stats_definition.json", "stats_extraction.json"].map(|name| json(read(&path, name)));
+    let definitions = index(&definitions["statDefinitionArray"], "statId");
     let rule = |it: &Value| {
         let statistic = number(&it["action"]["output"]["statId"])?;
-        let definition =
-            list(&definitions["statDefinitionArray"]).find(|it| number(&it["statId"]) == Some(statistic))?;
+        let definition = definitions.get(&statistic)?;
         let property = text(&it["action"]["input"]).trim_start_matches("$.").to_owned();
         Some(Rule {
             event: text(&it["condition"]["eventName"]),
@@ -186,4 +195,15 @@ fn rules(label: u32) -> Vec<Rule> {
         })
     };
     list(&rules["statsExtractionRuleArray"]).filter_map(rule).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_index_takes_the_first_entry_of_each_number() {
+        let entries = serde_json::json!([{"id": "2", "name": "first"}, {"name": "nameless"}, {"id": 2}, {"id": 1}]);
+        assert_eq!(index(&entries, "id"), BTreeMap::from([(1, &entries[3]), (2, &entries[0])]));
+    }
 }
