@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-/// The largest `param.json` that we read. JSON may nest 128 deep.
+/// The largest `param.json` that we read. JSON may nest 127 deep.
 pub const MAX_PARAM_SIZE: usize = 4 << 20;
 
 /// Why nothing could be read. Each message completes the sentence "`param.json` ...".

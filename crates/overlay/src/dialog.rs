@@ -1,6 +1,6 @@
 //! One dialog, and what input does to it.
 
-/// The keys with which a pad types. The last row holds the commands.
+/// The keys with which a pad types. Below them is a row of [`COMMANDS`].
 pub(crate) const KEYS: [&str; 4] = ["1234567890", "qwertyuiop", "asdfghjkl'", "zxcvbnm,.-"];
 pub(crate) const SHIFTED_KEYS: [&str; 4] = ["!@#$%&*()?", "QWERTYUIOP", "ASDFGHJKL\"", "ZXCVBNM/:_"];
 pub(crate) const COMMANDS: [&str; 5] = ["Shift", "Space", "Delete", "Cancel", "Done"];

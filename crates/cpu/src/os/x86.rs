@@ -55,6 +55,7 @@ pub fn float_control() -> (u32, u16) {
 
 #[inline]
 pub fn set_float_control(sse: u16, x87: u16) {
-    // SAFETY: no reserved bit is set, and only guest code does arithmetic under the new modes.
+    // SAFETY: no reserved bit is set. The guest's calls to us run under the new modes too, but no unsafe code in
+    // them depends on how a float is rounded.
     unsafe { asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &u32::from(sse), in(reg) &x87, options(nostack, readonly)) };
 }
