@@ -9,7 +9,8 @@ pub struct Module {
     pub path: WavePath,
     /// If set, the compute pipeline must require this subgroup size, and full subgroups.
     pub subgroup_size: Option<u32>,
-    /// The bytes of LDS that each group keeps in device memory because the host's shared memory is too small, or 0.
+    /// The bytes of LDS that each group keeps in device memory, or 0. It does so if the host's shared memory is too
+    /// small, or for 64-bit atomics.
     pub lds_bytes_per_group: u32,
     /// Whether it reads [`Globals`](crate::layout::Globals) at all.
     pub uses_globals: bool,

@@ -25,7 +25,8 @@ pub(super) fn execute(context: Context<'_>, meaning: DataShare, fields: &DataSha
             share.single(&transfer, kind == AccessKind::Load, base + offset + (base.lane_id() << 2));
         }
         DataShare::Counter(atomic) => {
-            let halves = (0..context.lanes() / 32).map(|half| context.read(Register(126 + half as u16)).pop_count());
+            let exec = [Register::EXEC_LO, Register::EXEC_HI].into_iter().take(context.lanes() as usize / 32);
+            let halves = exec.map(|half| context.read(half).pop_count());
             let count = halves.fold(context.word(0), |sum, half| sum + half);
             let base = if fields.gds { context.word(0) } else { context.read(Register::M0) & 0xffff };
             share.once(atomic, base + offset, count);

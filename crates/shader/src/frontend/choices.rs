@@ -81,7 +81,8 @@ impl Choices<'_, '_> {
                 None
             }
             (Op::Input(Input::UserData(index)), _) => {
-                self.user_data_used |= 1 << index;
+                // The address in `s0` and `s1` has no bit, so nothing would keep the program to draws that agree on it.
+                self.user_data_used |= 1_u32.checked_shl(index.into())?;
                 Some([u64::from(*self.user_data.get(usize::from(index))?)].into())
             }
             (Op::Alu(alu), &[a, ref rest @ ..]) if rest.len() < 2 => {

@@ -43,6 +43,7 @@ struct Found {
 }
 
 impl Found {
+    /// The step at an address, which becomes `new` if there is none yet.
     fn step_or(&mut self, frame: usize, address: u64, new: usize) -> usize {
         // A misaligned entry has lines of its own.
         let key = (frame, address & !0x3c);

@@ -75,6 +75,7 @@ pub(super) fn guess(steps: &[Step], blocks: &[GuestBlock]) -> Vec<Written> {
         end = end.max(last[id]);
         if id <= end {
             written[id].add(Operand(Register::SCC.0), 1);
+            // The dispatcher's selector follows it.
             written[id].add(Operand(TARGET.0), 2);
             block.steps.iter().for_each(|&step| written[id].add_instruction(&steps[step].instruction));
         }

@@ -18,7 +18,7 @@ use setebos_rdna2::micro::Alu;
 use self::choices::Choices;
 use self::discover::Role;
 use crate::ir::{Function, Op, Value};
-use crate::limits::MAX_INSTRUCTIONS;
+use crate::limits::{MAX_INSTRUCTIONS, MAX_TARGETS};
 use crate::{Error, Source, Stage};
 
 pub(crate) struct Lifted {
@@ -32,7 +32,8 @@ pub(crate) struct Lifted {
 const MAX_ROUNDS: usize = 8;
 
 pub(crate) fn read(source: Source<'_>, stage: &Stage) -> Result<Lifted, Error> {
-    const UNKNOWN: &str = "a target that is known before the shader runs, or is one of a few";
+    const UNKNOWN: &str = "a target that is known before the shader runs, or is one of at most 256";
+    const _: () = assert!(MAX_TARGETS == 256, "the message above names it");
     let mut code = code::Code::new(source.memory, source.entry, stage.is_wave64());
     let (mut targets, mut budget) = (discover::Targets::default(), MAX_INSTRUCTIONS);
     for _ in 0..MAX_ROUNDS {

@@ -92,10 +92,11 @@ enum BufferSource {
 
 /// What a load out of range reads.
 const ZERO_WORDS: u32 = 4;
-/// The device address, the size, the number of records and the stride.
+/// The halves of the device address, the size, the number of records, the stride and one of padding.
 pub(crate) const BUFFER_WORDS: u32 = 6;
 
-/// A buffer's class is the last dword of its V#, less what does not matter, and with these four bits.
+// A buffer's class is the last dword of its V#, less what does not matter, and with the first four bits below.
+/// The V# interleaves its records by dword.
 pub(crate) const CLASS_SWIZZLED: u32 = 1 << 31;
 /// No access can be out of range.
 pub(crate) const CLASS_UNCHECKED: u32 = 1 << 30;
@@ -103,9 +104,13 @@ pub(crate) const CLASS_UNCHECKED: u32 = 1 << 30;
 pub(crate) const CLASS_ALIGNED: u32 = 1 << 27;
 /// The size is a multiple of 16 too, so one range check serves four dwords.
 pub(crate) const CLASS_WHOLE: u32 = 1 << 26;
+/// The V#'s own `ADD_TID_ENABLE`.
 pub(crate) const CLASS_ADD_LANE: u32 = 1 << 23;
+/// The selects and the format.
 const CLASS_FORMAT: u32 = 0x7_ffff;
+/// The index stride, `ADD_TID_ENABLE` and `OOB_SELECT`.
 const CLASS_ADDRESSING: u32 = 0x30e0_0000;
+/// The `OOB_SELECT` that counts bytes.
 const CLASS_RAW: u32 = 3 << 28;
 
 /// A sampler's class says whether it takes coordinates in texels.

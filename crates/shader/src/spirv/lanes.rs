@@ -30,7 +30,7 @@ impl Emitter<'_> {
         Some(self.writer.make(Spv::ULessThan, Scalar::Bool, &operands))
     }
 
-    /// Those mirrors store nothing, so they soon differ from their lanes, and have no say.
+    /// Clears a boolean in the invocations that mirror a lane. They store nothing, so they soon differ from their lanes.
     pub(super) fn in_real_lanes(&mut self, bit: Id) -> Id {
         self.is_real_lane().map_or(bit, |real| self.writer.make(Spv::LogicalAnd, Scalar::Bool, &[bit, real]))
     }
@@ -53,10 +53,6 @@ impl Emitter<'_> {
         for slot in 1..self.slots {
             let operands = [any, self.get(bit, slot, Scalar::Bool)];
             any = self.writer.make(Spv::LogicalOr, Scalar::Bool, &operands);
-        }
-        // An invocation that mirrors a lane runs no atomics, so its bit may differ from that lane's.
-        if let Some(real) = self.is_real_lane() {
-            any = self.writer.make(Spv::LogicalAnd, Scalar::Bool, &[any, real]);
         }
         let (any, boolean) = (self.in_real_lanes(any), self.writer.scalar(Scalar::Bool));
         Emitted::new(

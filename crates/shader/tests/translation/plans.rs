@@ -94,3 +94,11 @@ fn a_fetch_shader_is_found_through_the_user_data() {
     assert_eq!(program.call_user_data(), 0b1100);
     assert_eq!(program.code(), [GuestAddr(0)..GuestAddr(16), GuestAddr(256)..GuestAddr(268)]);
 }
+
+#[test]
+fn a_jump_through_the_address_of_the_user_data_is_refused() {
+    let code = assemble("s_setpc_b64 s[0:1]", WAVE);
+    let source = Source { memory: &mut code.as_slice(), entry: GuestAddr(0), user_data: &[0; 34] };
+    let error = Program::new(source, &Stage::roomy_vertex(WAVE)).unwrap_err();
+    assert!(error.to_string().contains("needs a target"), "{error}");
+}
