@@ -148,6 +148,7 @@ impl Gamepad {
         let is_new = !std::mem::replace(&mut self.uses_speaker, wanted);
         if wanted && is_new && self.device.r#type() == GamepadType::PS5 {
             let mut report = [0; 47];
+            // The flags that enable the other two, the speaker's volume, and the path.
             (report[0], report[5], report[7]) = (0xa0, 0x64, 0x30);
             _ = self.device.send_effect(&report);
         }

@@ -3,7 +3,7 @@
 //! With `SETEBOS_VIRTUAL_PADS=PORT`, the process connects to that port of the loopback address and obeys its lines,
 //! which `docs/devices.md` lists.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
 use std::ffi::{CStr, c_int, c_void};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -51,12 +51,22 @@ pub fn connect(subsystem: &sdl3::GamepadSubsystem) {
 }
 
 fn serve(stream: TcpStream) {
-    let (mut lines, mut pads, mut line) = (BufReader::new(stream), HashMap::new(), String::new());
-    while (&mut lines).take(MAX_LINE).read_line(&mut line).is_ok_and(|length| length > 0) {
-        let outcome = obey(&mut pads, &Vec::from_iter(line.split_whitespace()));
+    let (mut lines, mut pads) = (BufReader::new(stream), HashMap::new());
+    while let Some(line) = next_line(&mut lines) {
+        let outcome = line.and_then(|line| obey(&mut pads, &Vec::from_iter(line.split_whitespace())));
         say(&outcome.map_or_else(|error| format!("error {error}"), |()| "ok".into()));
-        line.clear();
     }
+}
+
+/// `None` once the connection has ended. A line that is too long is refused whole, so that its rest is not obeyed.
+fn next_line(lines: &mut impl BufRead) -> Option<Fallible<String>> {
+    let mut line = Vec::new();
+    let length = lines.by_ref().take(MAX_LINE + 1).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
+    if length as u64 > MAX_LINE && !line.ends_with(b"\n") {
+        lines.skip_until(b'\n').ok()?;
+        return Some(Err(format!("the line has more than {MAX_LINE} bytes").into()));
+    }
+    Some(String::from_utf8(line).map_err(Into::into))
 }
 
 fn say(line: &str) -> bool {
@@ -67,7 +77,8 @@ fn obey(pads: &mut HashMap<usize, *mut SDL_Joystick>, words: &[&str]) -> Fallibl
     let [number, command @ ..] = words else { return Err("the line is empty".into()) };
     let number = number.parse()?;
     if let ["plug", model] = command {
-        pads.insert(number, plug(number, model)?);
+        let Entry::Vacant(place) = pads.entry(number) else { return Err("that pad is plugged in already".into()) };
+        place.insert(plug(number, model)?);
         return Ok(());
     }
     let pad = *pads.get(&number).ok_or("that pad is not plugged in")?;
@@ -156,4 +167,17 @@ unsafe extern "C" fn effect(number: *mut c_void, data: *const c_void, size: c_in
     // SAFETY: SDL passes on the slice that `Gamepad` gave it.
     let report = unsafe { std::slice::from_raw_parts(data.cast::<u8>(), size as usize) };
     say(&format!("{} effect {}", number.addr(), String::from_iter(report.iter().map(|byte| format!("{byte:02x}")))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_line_is_refused_whole_and_the_next_is_read() {
+        let text = [&[b' '; 300][..], b"0 unplug\n\xff\n0 cross 1\n"].concat();
+        let mut rest = &text[..];
+        let lines = Vec::from_iter(std::iter::from_fn(|| next_line(&mut rest)).map(Result::ok));
+        assert_eq!(lines, [None, None, Some("0 cross 1\n".to_owned())]);
+    }
 }
