@@ -1,6 +1,6 @@
 //! Writes operations, and folds those on constants.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::alu::{Alu, ones};
@@ -15,7 +15,7 @@ pub(super) struct Code {
     /// The instruction that is being compiled.
     pub site: usize,
     /// The widths whose denormals are flushed to zero.
-    pub flushed: Vec<u8>,
+    pub flushed: FxHashSet<u8>,
     /// The last operation at which invocations wait for each other.
     pub last_meeting: Option<Pc>,
     constants: FxHashMap<u64, Reg>,
@@ -29,7 +29,7 @@ impl Code {
         Self {
             program: Program { registers: Reg::FIRST_FREE.0, ..Program::default() },
             site: 0,
-            flushed: Vec::new(),
+            flushed: FxHashSet::default(),
             last_meeting: None,
             constants: [(0, Reg::ZERO)].into_iter().collect(),
             known: [(Reg::ZERO, (0, false))].into_iter().collect(),

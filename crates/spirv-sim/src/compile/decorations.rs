@@ -16,27 +16,31 @@ pub(super) struct Decorations {
 }
 
 impl Decorations {
-    pub fn add(&mut self, it: Instruction<'_>) -> Result<()> {
+    /// Returns how many decorations it copied from a group, since one instruction can ask for millions.
+    pub fn add(&mut self, it: Instruction<'_>) -> Result<u64> {
         let of_member = matches!(it.op, Op::MemberDecorate | Op::MemberName);
         let target = (it.id(0)?, of_member.then(|| it.word(1)).transpose()?);
         let it = it.skip(1 + usize::from(of_member));
         match it.op {
             Op::Name | Op::MemberName => drop(self.names.insert(target, it.string(0).escape_debug().collect())),
-            Op::GroupDecorate => it.operands.iter().for_each(|&id| self.share(target, (Id(id), None))),
+            Op::GroupDecorate => return Ok(it.operands.iter().map(|&id| self.share(target, (Id(id), None))).sum()),
             Op::GroupMemberDecorate => {
-                it.operands.as_chunks().0.iter().for_each(|&[id, member]| self.share(target, (Id(id), Some(member))));
+                let members = it.operands.as_chunks().0.iter();
+                return Ok(members.map(|&[id, member]| self.share(target, (Id(id), Some(member)))).sum());
             }
             _ => {
                 let known = Decoration::from_u32(it.word(0)?);
                 self.words.entry(target).or_default().extend(known.map(|known| (known, it.word(1).unwrap_or(0))));
             }
         }
-        Ok(())
+        Ok(0)
     }
 
-    fn share(&mut self, group: Target, target: Target) {
+    fn share(&mut self, group: Target, target: Target) -> u64 {
         let shared = self.words.get(&group).cloned().unwrap_or_default();
+        let count = shared.len() as u64;
         self.words.entry(target).or_default().extend(shared);
+        count
     }
 
     pub fn word(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {

@@ -69,9 +69,9 @@ impl Compiler<'_> {
                 Some(ExecutionMode::OutputVertices) if self.entry.model == Some(TessellationControl) => {
                     size = Some(vec![it.word(2)?.into(), 1, 1]);
                 }
-                Some(ExecutionMode::DenormFlushToZero) => self.code.flushed.push(it.word(2)? as u8),
+                Some(ExecutionMode::DenormFlushToZero) => _ = self.code.flushed.insert(it.word(2)? as u8),
                 Some(ExecutionMode::RoundingModeRTZ) => {
-                    self.truncated.push(it.word(2)? as u8);
+                    self.truncated.insert(it.word(2)? as u8);
                     self.code.push(program::Op::Warn("arithmetic rounds to nearest even, and not toward zero"));
                 }
                 _ => {}

@@ -47,6 +47,7 @@ impl Compiler<'_> {
             };
             match &self.ty(self.module.definition(id)?.ty)?.kind {
                 Kind::Tensor { element, shape: Some(shape) } if !shape.contains(&0) => {
+                    self.code.charge(1 + shape.len() as u64)?;
                     graph.nodes.push(Node { site: it.index, id, element: *element, shape: shape.clone(), kind });
                 }
                 _ => return Err(Fault::Unsupported("a tensor with no shape, in a graph".into())),

@@ -21,7 +21,7 @@ mod variables;
 use std::rc::Rc;
 
 use rspirv::spirv::{self, BuiltIn, Decoration, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::alu::ones;
 use crate::error::Result;
@@ -65,7 +65,7 @@ struct Compiler<'m> {
     entry: entry::EntryPoint,
     homes: variables::Homes,
     /// The widths whose floats are rounded toward zero.
-    truncated: Vec<u8>,
+    truncated: FxHashSet<u8>,
 }
 
 pub(crate) fn compile(module: &Module, settings: &Settings, device: &Device) -> Result<Program, Error> {
@@ -81,7 +81,7 @@ pub(crate) fn compile(module: &Module, settings: &Settings, device: &Device) -> 
         code: Code::new(),
         entry: entry::EntryPoint::find(module, &settings.entry)?,
         homes: variables::Homes::default(),
-        truncated: Vec::new(),
+        truncated: FxHashSet::default(),
     };
     compiler.run().map_err(|fault| module.error(compiler.code.site, fault))?;
     Ok(compiler.code.program)
@@ -115,7 +115,7 @@ impl Compiler<'_> {
             | Op::Decorate
             | Op::MemberDecorate
             | Op::GroupDecorate
-            | Op::GroupMemberDecorate => self.decorations.add(it)?,
+            | Op::GroupMemberDecorate => self.code.charge(self.decorations.add(it)?)?,
             Op::Capability
             | Op::Extension
             | Op::ExtInstImport

@@ -241,6 +241,9 @@ impl Compiler<'_> {
             },
             _ => return Err(Fault::Unsupported("this type".into())),
         };
+        if let Kind::Tensor { shape: Some(shape), .. } = &kind {
+            self.code.charge(shape.len() as u64)?;
+        }
         let ty = measure(it.result, kind);
         Fault::check_limit(ty.depth, limits::NESTING, "nested types")?;
         self.types.insert(it.result, Rc::new(ty));

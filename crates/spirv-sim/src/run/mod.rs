@@ -124,11 +124,13 @@ impl Device {
             spare: Vec::new(),
             held: 0,
         };
-        match &program.graph {
-            Some(graph) => machine.run_graph(graph)?,
-            None => machine.run_groups(size)?,
-        }
-        Ok(machine.finish())
+        let outcome = match &program.graph {
+            Some(graph) => machine.run_graph(graph),
+            None => machine.run_groups(size),
+        };
+        let report = outcome.map(|()| machine.finish());
+        self.memory_limit = u64::MAX;
+        report
     }
 }
 
@@ -277,7 +279,6 @@ impl Machine<'_> {
             }
         }
         self.uses.report(self.program, self.device, self.host, &mut self.report);
-        self.device.memory_limit = u64::MAX;
         self.report
     }
 }

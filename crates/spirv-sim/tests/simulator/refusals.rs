@@ -82,6 +82,9 @@ fn limits_end_what_would_not() {
     let nested: String = (1..80).map(|depth| format!("%t{depth} = OpTypeArray %t{} %one\n", depth - 1)).collect();
     body_refused(&format!("%t0 = OpTypeStruct\n{nested}"), "", &["64 nested types"]);
 
+    let shapes: String = (0..20).map(|number| format!("%t{number} = OpTypeTensorARM %uint %one %shape\n")).collect();
+    let shape = "%rank = OpConstant %uint 1048576\n%sides = OpTypeArray %uint %rank\n%shape = OpConstantNull %sides";
+    body_refused(&format!("{shape}\n{shapes}"), "", &["OpTypeTensorARM", "instructions and scalars"]);
     let greedy = compute(
         "layout(binding = 0) buffer Memory { uint words[]; };
         void main() { for (uint at = 0;; at += 1024) words[at] = 1; }",
