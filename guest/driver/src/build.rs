@@ -212,6 +212,10 @@ impl Build {
         }
         let mut text = String::new();
         for (symbol, bytes) in &self.embedded {
+            ensure!(
+                is_identifier(symbol),
+                "{symbol:?} cannot be the name of embedded data, since it is no C identifier"
+            );
             write!(text, "__attribute__((aligned(256))) const unsigned char {symbol}[] = {{")?;
             bytes.iter().try_for_each(|byte| write!(text, "{byte},"))?;
             writeln!(text, "}};\nconst __SIZE_TYPE__ {symbol}_size = {};", bytes.len())?;
@@ -232,6 +236,10 @@ impl Build {
         }
         Ok(options)
     }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(|it| it.is_alphanumeric() || it == '_')
 }
 
 /// The C sources in a folder, in order of name.

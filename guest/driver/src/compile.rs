@@ -29,7 +29,7 @@ impl Unit<'_> {
     fn compile(&self, folder: &Path) -> Result<()> {
         let object = self.object(folder);
         let inputs = object.with_extension("d");
-        if is_current(&object, &inputs).is_none() {
+        if !is_current(&object, &inputs) {
             let mut clang = tool::clang()?;
             clang.args(self.flags).args(["-MD", "-MT", "object", "-MF"]).arg(&inputs);
             tool::run(clang.arg("-c").arg(self.source).arg("-o").arg(&object))
@@ -53,11 +53,13 @@ pub fn all(units: &[Unit], folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(units.iter().map(|unit| unit.object(folder)).collect())
 }
 
-/// Something, if the object is newer than every file in the Make rule that clang wrote for it.
-fn is_current(object: &Path, inputs: &Path) -> Option<()> {
+/// Whether the object is newer than every file in the Make rule that clang wrote for it.
+fn is_current(object: &Path, inputs: &Path) -> bool {
     let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    let built = modified(object)?;
-    let rule = fs::read_to_string(inputs).ok()?.replace("\\ ", "\0");
-    let mut paths = rule.strip_prefix("object:")?.split_whitespace().filter(|&word| word != "\\");
-    paths.all(|path| modified(path.replace('\0', " ").as_ref()).is_some_and(|changed| changed < built)).then_some(())
+    let (Some(built), Ok(rule)) = (modified(object), fs::read_to_string(inputs)) else { return false };
+    // A space within a path is escaped.
+    let rule = rule.replace("\\ ", "\0");
+    let Some(paths) = rule.strip_prefix("object:") else { return false };
+    let mut paths = paths.split_whitespace().filter(|&word| word != "\\");
+    paths.all(|path| modified(path.replace('\0', " ").as_ref()).is_some_and(|changed| changed < built))
 }

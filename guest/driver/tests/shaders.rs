@@ -1,6 +1,6 @@
 //! The shader toolchain's output has a header that describes its code.
 
-use setebos_guest::{ShaderStage, compile_shader, root};
+use setebos_guest::{Build, ShaderStage, compile_shader, root};
 
 struct Shader(Vec<u32>);
 
@@ -53,4 +53,11 @@ fn a_missing_entry_point_is_named() {
     std::fs::write(&source, "").unwrap();
     let error = compile_shader(ShaderStage::Pixel, source).unwrap_err();
     assert!(error.to_string().contains("lacks pixel_main"), "{error:#}");
+}
+
+#[test]
+fn a_symbol_that_c_cannot_spell_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = Build::title("title").embed("my-shader_pixel", [0]).build_native(&folder).unwrap_err();
+    assert!(error.to_string().contains("\"my-shader_pixel\" cannot be"), "{error:#}");
 }

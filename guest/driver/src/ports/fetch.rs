@@ -113,6 +113,11 @@ fn download(url: &str) -> Result<Vec<u8>> {
         "--silent",
         "--show-error",
         "--location",
+        // Give up on a transfer that has stood still for two minutes.
+        "--speed-limit",
+        "1",
+        "--speed-time",
+        "120",
         "--retry",
         "3",
         "--url",

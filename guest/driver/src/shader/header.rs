@@ -115,9 +115,11 @@ fn compute_tables(rsrc1: u32) -> Tables {
 
 /// `config` is LLVM's list of register addresses and values.
 pub(super) fn wrap(stage: ShaderStage, code: &[u32], config: &[u32]) -> Result<Vec<u8>> {
+    // These are the sizes of the scratch rings, for graphics and for compute.
+    let scratch = [0x286e8, 0xb860];
     let register =
         |address| config.as_chunks().0.iter().find(|[key, _]| *key == address).map_or(0, |[_, value]| *value);
-    ensure!(register(0x286e8) | register(0xb860) == 0, "the shader needs a stack");
+    ensure!(scratch.map(register) == [0, 0], "the shader needs a stack");
     let usage = Usage::of(stage, code)?;
     // Keep 16- and 64-bit denormals, and clamp NaNs to zero.
     let rsrc1 = |address| register(address) & 0x3ff | 0x2c_0000;
