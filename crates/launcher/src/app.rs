@@ -52,7 +52,7 @@ pub enum Step {
     Library,
 }
 
-/// Says whether it has ended.
+/// Polls some work on another thread, and says whether that has ended.
 type Job = Box<dyn FnMut(&mut App) -> bool>;
 
 pub struct App {

@@ -32,6 +32,7 @@ pub enum Intent {
 }
 
 impl Intent {
+    /// The moves that Page Up, Page Down or a trigger stands for.
     pub fn page(direction: Direction) -> Vec<Self> {
         vec![Self::Move(direction); 6]
     }

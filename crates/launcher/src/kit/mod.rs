@@ -84,7 +84,7 @@ impl Kit {
         self.is_typing.get()
     }
 
-    /// A text that has no blanks.
+    /// The text of an id, in the launcher's language. It must take no arguments.
     pub fn say(&self, id: &str) -> String {
         self.words.get(id)
     }

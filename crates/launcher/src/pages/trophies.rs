@@ -1,8 +1,8 @@
 //! The games that have trophies, and one game's.
 
 use egui::{Align, Color32, Rect, Ui};
-use setebos_libs_services::Language;
 use setebos_libs_services::trophies::{Cabinet, Exhibit, Grade, SLOT};
+use setebos_libs_services::{Language, MAX_USERS};
 use setebos_saves::{SlotId, Store};
 
 use super::saves::thumbnail;
@@ -135,7 +135,7 @@ impl View for Trophies {
         let (mut room, users) = (kit.row(ui, 46.0), app.file.settings(Some(&self.game.facts.key)).console.users);
         if let Some(name) = users.get(self.user).filter(|_| users.len() > 1) {
             if kit.button_at(ui, room.cut_right(160.0).band(BUTTON_HEIGHT), "user", name, Look::Plain).chosen {
-                (self.user, self.exhibits) = ((self.user + 1) % users.len().min(4), None);
+                (self.user, self.exhibits) = ((self.user + 1) % users.len().min(MAX_USERS), None);
             }
             room.cut_right(24.0);
         }

@@ -19,6 +19,7 @@ pub struct Steering {
     held: Vec<Control>,
     /// The part that was pressed last, and when it next acts.
     timer: Option<(Control, Instant)>,
+    /// Presses before this are ignored.
     deaf_until: Option<Instant>,
 }
 
