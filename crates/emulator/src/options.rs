@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use setebos_cpu::Extensions;
 use setebos_kernel::Tracing;
@@ -21,6 +23,8 @@ pub struct Options {
     pub headless: bool,
     /// Exits with 0 after this many flips.
     pub frames: Option<u64>,
+    /// Once this is set, from any thread, the run ends as it does when its window is closed.
+    pub stop: Arc<AtomicBool>,
     /// Does not wait for the display or for sound.
     pub unthrottled: bool,
     /// Shows each picture at once, even if it tears.

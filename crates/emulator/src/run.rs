@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use setebos_host::{Game, Host, Setup};
@@ -17,6 +17,9 @@ use crate::display::Display;
 use crate::snapshots::Snapshots;
 use crate::stats::Stats;
 use crate::{Error, Loaded, Options, Title, gdb, load};
+
+/// How often [`Options::stop`] is looked at.
+const STOP_POLL: Duration = Duration::from_millis(200);
 
 /// Runs a title until it exits, faults, or its window is closed. Unless it is headless, call this on the main thread.
 pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
@@ -49,7 +52,8 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
 
     let gdb = options.gdb.map(|port| gdb::Server::start(process, port)).transpose().map_err(Error::Debugger)?;
     process.start(executable).map_err(Error::Start)?;
-    let ending = wait(&Running { process, snapshots: &snapshots, is_debugged: gdb.is_some() }, host.as_mut());
+    let ending =
+        wait(&Running { process, snapshots: &snapshots, is_debugged: gdb.is_some() }, host.as_mut(), &options.stop);
     gdb.into_iter().for_each(gdb::Server::finish);
     // The title's threads may still be drawing on the window.
     std::mem::forget(host);
@@ -93,11 +97,13 @@ impl Game for Running<'_> {
     }
 }
 
-fn wait(running: &Running, host: Option<&mut Host>) -> Ending {
+fn wait(running: &Running, host: Option<&mut Host>, stop: &AtomicBool) -> Ending {
     let process = running.process;
     let ending = || loop {
-        if let Some(ending) = process.wait(Duration::from_secs(3600)) {
-            return ending;
+        match process.wait(STOP_POLL) {
+            Some(ending) => return ending,
+            None if stop.load(Ordering::Relaxed) => process.end(Ending::Exited(0)),
+            None => {}
         }
     };
     if let Some(host) = host {

@@ -10,6 +10,9 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::{Monitor, Process, Thread, TimerId, Wait};
 
+/// How many events may wait in a queue before a new one pushes out an old.
+const MAX_UNREAD: usize = 1 << 16;
+
 word! {
     /// A `SceKernelEqueue`.
     pub struct EqueueHandle(pub u64);
@@ -181,6 +184,12 @@ impl EventQueue {
     pub fn post(&self, key: EventKey, data: i64) -> KernelResult {
         self.state.update(|state| {
             state.registered.get(&key).ok_or(Errno::ENOENT)?;
+            if state.ready.len() >= MAX_UNREAD
+                && let Some(oldest) = state.ready.iter().position(|it| it.1.is_some())
+            {
+                state.ready.remove(oldest);
+                Process::get().warn("an event queue overflowed", "nobody reads it, so its oldest events are dropped");
+            }
             state.ready.push_back((key, Some(data)));
             Ok(())
         })

@@ -56,10 +56,16 @@ impl Session {
         let mut command = config.command(if game.is_demo() { "demo" } else { "run" });
         command.args((!game.is_demo()).then_some(&game.path));
         let file = log.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(&log))?;
+        // The game ends if this process does, however that happens.
+        let tether = File::create(log.with_extension("lock"))?;
+        if tether.lock_shared().is_ok() {
+            command.arg("--tether").arg(log.with_extension("lock"));
+        }
         let child = Arc::new(Mutex::new(Some(command.stdout(file.try_clone()?).stderr(file).spawn()?)));
         let (watched, start) = (child.clone(), Instant::now());
         let outcome = Task::start(move || {
             let failure = wait(&watched).and_then(|status| explain(status, &log));
+            drop(tether);
             Outcome { played: start.elapsed(), failure }
         });
         Ok(Self { game, outcome, child })

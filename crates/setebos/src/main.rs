@@ -5,6 +5,7 @@ mod log;
 mod os;
 mod output;
 mod profile;
+mod stop;
 
 use std::process::ExitCode;
 

@@ -1,4 +1,5 @@
-/* With the argument "write" it saves, and ends in the middle of one more change. With "read" it checks what is left. */
+/* With the argument "write" it saves, and ends in the middle of one more change. With "read" it checks what is left.
+ * With a second argument it then waits to be ended. */
 #include <assert.h>
 #include <sce/kernel.h>
 #include <sce/save_data.h>
@@ -111,4 +112,6 @@ int main(int argc, char **argv) {
     assert(sceUserServiceGetInitialUser(&user) == 0 && sceSaveDataInitialize3(NULL) == 0);
     strcmp(argv[1], "write") == 0 ? write_saves() : read_saves();
     puts("ok");
+    fflush(stdout);
+    while (argc > 2) sceKernelUsleep(1000);
 }

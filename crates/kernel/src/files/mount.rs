@@ -78,7 +78,9 @@ impl Mount {
     pub(super) fn watch<T>(&self, result: io::Result<T>) -> io::Result<T> {
         use io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
         result.inspect_err(|error| {
-            if matches!(error.kind(), FileTooLarge | QuotaExceeded | ReadOnlyFilesystem | StorageFull) {
+            if matches!(error.kind(), FileTooLarge | QuotaExceeded | ReadOnlyFilesystem | StorageFull)
+                || crate::os::is_device_fault(error)
+            {
                 self.spoiled.store(true, Ordering::SeqCst);
             }
         })

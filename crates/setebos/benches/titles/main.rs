@@ -1,10 +1,13 @@
 //! Benchmarks of whole titles, each beside a baseline from the same run.
 //!
-//! `cargo bench -p setebos --bench titles [-- NAME...]` runs those whose names contain one of the names.
+//! `cargo bench -p setebos --bench titles [-- NAME...]` runs those whose names contain one of the names. `soak`, which
+//! takes half an hour, runs only if it is named.
 
 #[path = "../../tests/titles/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
+#[path = "../../tests/titles/engine.rs"]
+mod engine;
 mod graphics;
 #[path = "../../tests/titles/harness.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -19,6 +22,7 @@ mod measure;
 mod media;
 mod ports;
 mod services;
+mod soak;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[
@@ -37,12 +41,13 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("limits", limits::refusals_and_growth),
     ("launcher", launcher::library),
     ("press", launcher::press),
+    ("soak", soak::engine),
 ];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, benchmark) in BENCHMARKS {
-        if wanted.is_empty() || wanted.iter().any(|part| name.contains(part)) {
+        if wanted.is_empty() && *name != "soak" || wanted.iter().any(|part| name.contains(part)) {
             benchmark();
         }
     }

@@ -9,7 +9,7 @@ use setebos_cpu::Extensions;
 use setebos_emulator::{Ending, Home, Options, Scale, Title};
 use setebos_kernel::{StackAt, Tracing};
 
-use crate::{log, profile};
+use crate::{log, profile, stop};
 
 /// The status when the guest has faulted.
 const FAULTED: u8 = 70;
@@ -117,6 +117,9 @@ pub struct RunOptions {
     /// Write a trace that Perfetto opens
     #[arg(long, value_name = "FILE.json")]
     profile: Option<PathBuf>,
+    /// End when nobody else has this file locked. The launcher passes it, so that its game does not outlive it
+    #[arg(long, value_name = "FILE", hide = true)]
+    tether: Option<PathBuf>,
     /// The title's own arguments
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -153,6 +156,7 @@ impl RunOptions {
             home,
             headless: self.headless,
             frames: self.frames,
+            stop: stop::requests(self.tether.as_deref()).context("cannot listen for a request to stop")?,
             unthrottled: self.unthrottled,
             no_vsync: self.no_vsync,
             sharp: self.sharp,

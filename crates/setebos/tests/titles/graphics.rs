@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use setebos_guest::ShaderStage;
 use sha2::{Digest, Sha256};
 
-use crate::harness::{Build, Finished, build, finish, recipe, setebos, source};
+use crate::harness::{Build, Finished, build, finish, recipe, setebos};
 
 fn run_with(title: &Path, environment: (&str, &str), options: &[&str]) -> Finished {
     let (home, mut command) = (tempfile::tempdir().unwrap(), setebos());
@@ -44,15 +43,7 @@ fn buffers_that_the_cpu_drew_flip() {
 
 #[test]
 fn frames_built_as_an_engine_does_are_right() {
-    let shader = |build: Build, (symbol, stage, file): (&str, ShaderStage, &str)| {
-        build.shader(symbol, stage, source("graphics/engine").join(file)).unwrap()
-    };
-    let shaders = [
-        ("rectangle_vertex", ShaderStage::Vertex, "rectangle.c"),
-        ("rectangle_pixel", ShaderStage::Pixel, "rectangle.c"),
-        ("light_pixel", ShaderStage::Pixel, "light.c"),
-    ];
-    let title = build("graphics/engine", &shaders.into_iter().fold(recipe("graphics/engine/main"), shader));
+    let title = crate::engine::title();
     let picture = |frame: u16| {
         hash([64, 64], |x, y| {
             let (column, row) = (63 - u16::from(x), u16::from(y));

@@ -5,6 +5,9 @@ mod demo;
 mod desktop;
 mod diagnosis;
 mod doom;
+#[cfg(target_os = "linux")]
+mod endings;
+mod engine;
 mod graphics;
 mod harness;
 mod input;

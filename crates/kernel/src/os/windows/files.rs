@@ -6,7 +6,9 @@ use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 
-use windows_sys::Win32::Foundation::{ERROR_INVALID_USER_BUFFER, ERROR_NOACCESS};
+use windows_sys::Win32::Foundation::{
+    ERROR_CRC, ERROR_INVALID_USER_BUFFER, ERROR_IO_DEVICE, ERROR_NOACCESS, ERROR_WRITE_FAULT,
+};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, DELETE, FILE_DISPOSITION_FLAG_DELETE, FILE_DISPOSITION_FLAG_POSIX_SEMANTICS, FileDispositionInfoEx, SetFileInformationByHandle, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
     GetFileInformationByHandle,
@@ -23,6 +25,11 @@ pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
 /// To Windows, negative offsets stand for the end of the file and its own position.
 fn checked(offset: u64) -> io::Result<u64> {
     if (offset as i64) < 0 { Err(io::ErrorKind::InvalidInput.into()) } else { Ok(offset) }
+}
+
+/// Whether the disk itself failed.
+pub fn is_device_fault(error: &io::Error) -> bool {
+    matches!(error.raw_os_error().map(|code| code as u32), Some(ERROR_CRC | ERROR_IO_DEVICE | ERROR_WRITE_FAULT))
 }
 
 /// Whether a transfer failed because the host's kernel met a page that it could not touch.
