@@ -57,10 +57,10 @@ pub fn run(title: &Title, options: &Options) -> Result<Ending, Error> {
     gdb.into_iter().for_each(gdb::Server::finish);
     // The title's threads may still be drawing on the window.
     std::mem::forget(host);
+    // Saves come first, since what follows may fail or wait for the GPU.
+    setebos_libs_services::finish();
     let frame_times = display.finish()?;
     snapshots.finish();
-
-    setebos_libs_services::finish();
     mixer.finish().map_err(Error::at(options.audio_out.as_deref().unwrap_or(Path::new(""))))?;
     if let Some(path) = &options.stats {
         let mut stats = Stats::of(process);

@@ -21,6 +21,12 @@ fn holdings(process: u32) -> [f64; 4] {
     [pages / 256.0, count("task") as f64, read("maps").lines().count() as f64, count("fd") as f64]
 }
 
+/// How many threads wanted a processor in the last minute, on average.
+fn load() -> f64 {
+    fs::read_to_string("/proc/loadavg").unwrap().split(' ').next().unwrap().parse().unwrap()
+}
+
+/// It makes up whatever load the machine lacks.
 pub fn engine() {
     let (title, home, is_over) = (crate::engine::title(), tempfile::tempdir().unwrap(), AtomicBool::new(false));
     let (mut command, hashes) = (setebos(), home.path().join("hashes"));
@@ -32,7 +38,7 @@ pub fn engine() {
         running.0.try_wait().unwrap().is_none().then(|| (flips, holdings(running.0.id())))
     };
     let samples: Vec<_> = thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().unwrap().get() {
+        for _ in load() as usize..thread::available_parallelism().unwrap().get() {
             scope.spawn(|| while !is_over.load(Ordering::Relaxed) {});
         }
         (Vec::from_iter((0..MINUTES).map_while(minute)), is_over.store(true, Ordering::Relaxed)).0

@@ -91,7 +91,7 @@ pub const INPUTS: &[Input] = &[
     growing("SPIR-V instructions", SIMULATE, sums, 20_000),
     Input { usual: Some(100), ..limited("files in a save archive", IMPORT, archive, (200_001, "200000 files")) },
     limited("the size of a save archive", IMPORT, inflated_archive, (5, "16 GiB")),
-    limited("a line of recorded input", PLAY, zeros, (3 << 30, "4096")),
+    limited("a line of recorded input", PLAY, long_line, (3 << 30, "4096")),
     growing("recorded input", PLAY, recording, 20_000),
     Input { usual: Some(2_000), ..limited("settings", WITH_HOME, settings, (100_000, "settings.toml")) },
     limited("a title's param.json", "check", param, (3 << 30, "param.json")),
@@ -271,6 +271,11 @@ fn inflated_archive(path: &Path, files: usize) {
 fn recording(path: &Path, lines: usize) {
     let changes = chain(lines, |frame, _| format!("{{\"frame\":{frame},\"pad\":{{\"buttons\":\"UP\"}}}}\n"));
     fs::write(path, format!("{{\"format\":\"setebos-input\",\"version\":1}}\n{changes}")).unwrap();
+}
+
+fn long_line(path: &Path, size: usize) {
+    recording(path, 0);
+    File::options().write(true).open(path).unwrap().set_len(size as u64).unwrap();
 }
 
 fn settings(home: &Path, games: usize) {

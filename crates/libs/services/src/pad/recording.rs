@@ -72,7 +72,7 @@ impl Playback {
         let mut file = BufReader::new(File::open(path)?);
         let mut next_line = || {
             let mut line = Vec::new();
-            (&mut file).take(MAX_LINE).read_until(b'\n', &mut line).map(|length| (length > 0).then_some(line))
+            (&mut file).take(MAX_LINE + 1).read_until(b'\n', &mut line).map(|length| (length > 0).then_some(line))
         };
         let first = next_line()?.unwrap_or_default();
         match serde_json::from_slice(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first)) {
@@ -83,7 +83,9 @@ impl Playback {
         let mut changes: [VecDeque<Change>; MAX_USERS] = Default::default();
         for number in 2.. {
             let Some(line) = next_line()? else { break };
-            if line.trim_ascii().is_empty() {
+            if line.len() as u64 > MAX_LINE {
+                return Err(RecordingError::Line(number, format!("it has more than {MAX_LINE} bytes")));
+            } else if line.trim_ascii().is_empty() {
                 continue;
             }
             let mistake = |why: &dyn ToString| RecordingError::Line(number, why.to_string().replace(" line 1", ""));
