@@ -157,8 +157,16 @@ functions! {
 fn open(name: &str, version: u32) -> Result<Library, libloading::Error> {
     let version = if name == "avutil" { version - 2 } else { version };
     let file = if cfg!(windows) { format!("{name}-{version}.dll") } else { format!("lib{name}.so.{version}") };
+    let folder = std::env::var_os("SETEBOS_FFMPEG").map(PathBuf::from).unwrap_or_default();
+    // Windows looks beside a DLL for those that it needs only when it is told to, and given a full path.
+    #[cfg(windows)]
+    if let Ok(folder) = std::path::absolute(&folder) {
+        use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+        // SAFETY: as below.
+        return unsafe { Library::load_with_flags(folder.join(file), LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into);
+    }
     // SAFETY: FFmpeg's libraries do nothing on loading but set up their own state.
-    unsafe { Library::new(PathBuf::from(std::env::var_os("SETEBOS_FFMPEG").unwrap_or_default()).join(file)) }
+    unsafe { Library::new(folder.join(file)) }
 }
 
 impl Api {
