@@ -9,6 +9,9 @@
 //!
 //! Guest addresses are host addresses, so a host process can load one title, once. End the process afterwards with
 //! [`exit`]. The title runs inside it, with the same rights.
+//!
+//! On Windows, a program must be linked with the flags in this crate's `build.rs`. Cargo does not pass them on to other
+//! packages, so copy that file into yours.
 
 mod devices;
 mod display;

@@ -4,11 +4,12 @@ mod commands;
 mod log;
 mod os;
 mod output;
+mod portable;
 mod profile;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// The status for bad usage or refused input.
 const REFUSED: u8 = 2;
@@ -24,7 +25,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    // SAFETY: no other thread has been started.
+    unsafe { portable::keep_driver_caches(&matches) };
     let command = cli.command.unwrap_or(commands::Command::Launcher(cli.launcher));
     let runs_title = command.run_options().is_some();
     log::start(command.run_options().is_some_and(|options| options.profiles()));

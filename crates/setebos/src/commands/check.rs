@@ -21,7 +21,8 @@ pub struct Args {
     /// More names to recognise NIDs by, one to a line
     #[arg(long, value_name = "FILE")]
     names: Option<PathBuf>,
-    /// Where caches go [default: the system's usual folders]
+    /// Where caches go
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     /// Print JSON

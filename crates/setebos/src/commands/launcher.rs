@@ -8,7 +8,8 @@ use setebos_launcher::Config;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where the library, saves, settings, caches and logs go [default: the system's usual folders]
+    /// Where the library, saves, settings, caches and logs go
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
 }

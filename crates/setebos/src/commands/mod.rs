@@ -5,6 +5,7 @@ mod demo;
 mod doctor;
 mod gpu;
 pub mod launcher;
+mod manual;
 mod module;
 mod report;
 mod run;
@@ -12,6 +13,7 @@ mod saves;
 mod shader;
 mod spirv;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -42,6 +44,17 @@ pub enum Command {
     /// Simulates SPIR-V modules
     #[command(subcommand)]
     Spirv(spirv::Args),
+    /// Prints the completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Writes a man page for each command
+    Manual {
+        /// The folder for the pages
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 impl Command {
@@ -67,6 +80,8 @@ impl Command {
             Self::Gpu(args) => gpu::run(args),
             Self::Shader(args) => shader::run(args),
             Self::Spirv(args) => spirv::run(args),
+            Self::Completions { shell } => manual::completions(shell),
+            Self::Manual { folder } => manual::pages(&folder),
         }
     }
 }

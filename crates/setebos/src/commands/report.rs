@@ -11,7 +11,8 @@ pub struct Args {
     /// The file to write [default: setebos-report-DATE.txt]
     #[arg(value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Where saves, settings, caches and logs are [default: the system's usual folders]
+    /// Where saves, settings, caches and logs are
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     /// The log to pack [default: the last run's]

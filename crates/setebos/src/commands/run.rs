@@ -51,7 +51,8 @@ impl TitleArgs {
 
 #[derive(clap::Args)]
 pub struct RunOptions {
-    /// Where saves, settings, caches and logs go [default: the system's usual folders]
+    /// Where saves, settings, caches and logs go
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     /// No window or speakers. Rendering still happens

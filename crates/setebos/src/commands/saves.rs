@@ -14,7 +14,8 @@ use crate::output;
 pub struct Args {
     #[command(subcommand)]
     action: Action,
-    /// Where saves, settings, caches and logs are [default: the system's usual folders]
+    /// Where saves, settings, caches and logs are
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR", global = true)]
     home: Option<PathBuf>,
     /// Print JSON

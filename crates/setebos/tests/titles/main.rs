@@ -10,6 +10,8 @@ mod harness;
 mod input;
 #[cfg(target_os = "linux")]
 mod inputs;
+#[cfg(target_os = "linux")]
+mod installed;
 mod kernel;
 mod launcher;
 mod libc;

@@ -24,7 +24,8 @@ pub struct Args {
     /// Draw the graphics probe in a window
     #[arg(long)]
     window: bool,
-    /// Where the settings are, which choose the GPU [default: the system's usual folders]
+    /// Where the settings are, which choose the GPU
+    /// [default: setebos-data beside the program, or the system's usual folders]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     /// Print JSON
