@@ -7,11 +7,12 @@ if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
   export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="--sysroot $windows_std"
 fi
 export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$windows_tools/wine
+windows_ffmpeg=$windows_tools/ffmpeg
 
 # Starts Wine's server for as long as the script runs, and has tests and benchmarks run the given build of Setebos.
 # A server that a test started would hold the test's pipes open.
 start_wine() {
-  export SETEBOS_WINE=$windows_tools/wine SETEBOS_PROGRAM=$windows_tools/setebos
+  export SETEBOS_WINE=$windows_tools/wine SETEBOS_PROGRAM=$windows_tools/setebos SETEBOS_FFMPEG=$windows_ffmpeg
   # Wine has no Vulkan layers.
   printf '#!/bin/bash\nunset SETEBOS_VULKAN_VALIDATE\nexec %q %q "$@"\n' "$SETEBOS_WINE" "$(realpath "$1")" >"$SETEBOS_PROGRAM"
   chmod +x "$SETEBOS_PROGRAM"
