@@ -14,7 +14,9 @@ pub struct Attached;
 pub struct HostThread;
 
 impl Attached {
-    pub fn new(_: &Context) -> io::Result<(Self, HostThread)> { Err(unsupported()) }
+    pub fn new(_: &Context) -> io::Result<(Self, HostThread)> {
+        Err(unsupported())
+    }
 }
 
 impl HostThread {

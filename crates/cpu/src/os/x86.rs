@@ -49,7 +49,9 @@ pub fn processor_id() -> u32 {
 pub fn float_control() -> (u32, u16) {
     let (mut sse, mut x87) = (0_u32, 0_u16);
     // SAFETY: this only stores to the two locals.
-    unsafe { asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags)) };
+    unsafe {
+        asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags))
+    };
     (sse, x87)
 }
 

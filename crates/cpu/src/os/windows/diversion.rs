@@ -85,7 +85,13 @@ pub unsafe fn divert(context: &Context, thread: &mut CONTEXT, cause: Cause) {
     let (rip, flags, rsp) = (GuestAddr(thread.Rip), thread.EFlags.into(), thread.Rsp);
     // SAFETY: this is the top of the idle stack, which is aligned.
     unsafe {
-        (&raw mut (*machine).control).write(Control { rip, cs: thread.SegCs.into(), flags, rsp, ss: thread.SegSs.into() });
+        (&raw mut (*machine).control).write(Control {
+            rip,
+            cs: thread.SegCs.into(),
+            flags,
+            rsp,
+            ss: thread.SegSs.into(),
+        });
         (&raw mut (*machine).unwind_end).write(0);
         (&raw mut (*machine).cause).write(cause);
     }

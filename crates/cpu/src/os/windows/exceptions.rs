@@ -28,7 +28,11 @@ const STEP: u32 = Registers::STEP as u32;
 
 pub fn install() -> io::Result<()> {
     // SAFETY: the handler has the signature that is called for, and lasts as long as the process.
-    if unsafe { AddVectoredExceptionHandler(1, Some(handle)) }.is_null() { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if unsafe { AddVectoredExceptionHandler(1, Some(handle)) }.is_null() {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 unsafe extern "system" fn handle(exception: *mut EXCEPTION_POINTERS) -> i32 {

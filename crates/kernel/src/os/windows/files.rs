@@ -10,8 +10,9 @@ use windows_sys::Win32::Foundation::{
     ERROR_CRC, ERROR_INVALID_USER_BUFFER, ERROR_IO_DEVICE, ERROR_NOACCESS, ERROR_WRITE_FAULT,
 };
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, DELETE, FILE_DISPOSITION_FLAG_DELETE, FILE_DISPOSITION_FLAG_POSIX_SEMANTICS, FileDispositionInfoEx, SetFileInformationByHandle, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
-    GetFileInformationByHandle,
+    BY_HANDLE_FILE_INFORMATION, DELETE, FILE_DISPOSITION_FLAG_DELETE, FILE_DISPOSITION_FLAG_POSIX_SEMANTICS,
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES, FileDispositionInfoEx,
+    GetFileInformationByHandle, SetFileInformationByHandle,
 };
 
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {

@@ -43,11 +43,15 @@ impl Alarm {
 
         let (kind, how) = (CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, WT_EXECUTEINWAITTHREAD);
         // SAFETY: the handle is new or null, and nothing else owns it.
-        let timer = unsafe { HandleOrNull::from_raw_handle(CreateWaitableTimerExW(ptr::null(), ptr::null(), kind, TIMER_ALL_ACCESS)) };
-        let alarm = &*Box::leak(Box::new(Self { timer: timer.try_into().ok()?, sleeper: Mutex::new(std::thread::current()) }));
+        let timer = unsafe {
+            HandleOrNull::from_raw_handle(CreateWaitableTimerExW(ptr::null(), ptr::null(), kind, TIMER_ALL_ACCESS))
+        };
+        let alarm =
+            &*Box::leak(Box::new(Self { timer: timer.try_into().ok()?, sleeper: Mutex::new(std::thread::current()) }));
         let (timer, argument) = (alarm.timer.as_raw_handle(), ptr::from_ref(alarm).cast());
         // SAFETY: the timer and the argument last for ever.
-        (unsafe { RegisterWaitForSingleObject(&mut ptr::null_mut(), timer, Some(ring), argument, INFINITE, how) } != 0).then_some(alarm)
+        (unsafe { RegisterWaitForSingleObject(&mut ptr::null_mut(), timer, Some(ring), argument, INFINITE, how) } != 0)
+            .then_some(alarm)
     }
 }
 

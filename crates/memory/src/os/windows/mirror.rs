@@ -69,7 +69,8 @@ impl Mirror {
         let sections = views.pieces(range.clone()).filter(|piece| piece.source.is_some());
         for whole in sections.map(|piece| piece.range.clone()).collect::<Vec<_>>() {
             let part = whole.start.max(range.start)..whole.end.min(range.end);
-            if part != whole || views.clear(whole).is_err() && views.pieces(part.clone()).all(|it| it.source.is_some()) {
+            if part != whole || views.clear(whole).is_err() && views.pieces(part.clone()).all(|it| it.source.is_some())
+            {
                 // SAFETY: the part is mapped, and no Rust value lives in the backing.
                 unsafe { (part.start as *mut u8).write_bytes(0, (part.end - part.start) as usize) };
             }

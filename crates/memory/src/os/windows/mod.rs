@@ -69,7 +69,9 @@ impl Host {
         let (mut guest, mut start) = (self.guest.lock(), range.start.0);
         guest.clear(numbers(range))?;
         for (source, size) in parts {
-            guest.show(start..start + size, source, protection(rights)).inspect_err(|_| _ = guest.clear(numbers(range)))?;
+            guest
+                .show(start..start + size, source, protection(rights))
+                .inspect_err(|_| _ = guest.clear(numbers(range)))?;
             start += size;
         }
         Ok(())

@@ -26,8 +26,9 @@ impl Source {
     /// The start of a new section of zeros. It counts against the commit limit now, and takes memory when touched.
     pub fn new(size: u32) -> io::Result<Self> {
         // SAFETY: the section has no file, name or security descriptor.
-        let section =
-            unsafe { CreateFileMappingW(INVALID_HANDLE_VALUE, ptr::null(), PAGE_EXECUTE_READWRITE, 0, size, ptr::null()) };
+        let section = unsafe {
+            CreateFileMappingW(INVALID_HANDLE_VALUE, ptr::null(), PAGE_EXECUTE_READWRITE, 0, size, ptr::null())
+        };
         check(!section.is_null())?;
         // SAFETY: the handle is new, and nothing else owns it.
         Ok(Self { section: Arc::new(unsafe { OwnedHandle::from_raw_handle(section) }), offset: 0 })
@@ -75,7 +76,9 @@ impl Views {
         if whole != range {
             // SAFETY: the range lies in that placeholder.
             unsafe { placeholders::split(&range) }?;
-            [whole.start..range.start, range.clone(), range.end..whole.end].into_iter().for_each(|it| self.put(it, None));
+            [whole.start..range.start, range.clone(), range.end..whole.end]
+                .into_iter()
+                .for_each(|it| self.put(it, None));
         }
         // SAFETY: the range is a placeholder of ours.
         unsafe { map(&range, &source) }.inspect_err(|_| _ = self.join_around(range.clone()))?;
@@ -150,7 +153,17 @@ unsafe fn map(range: &Range<u64>, source: &Source) -> io::Result<()> {
     let (kind, rights) = (MEM_REPLACE_PLACEHOLDER, PAGE_EXECUTE_READWRITE);
     // SAFETY: this replaces only a placeholder of exactly that range.
     let view = unsafe {
-        MapViewOfFile3(section, GetCurrentProcess(), range.start as _, source.offset, size, kind, rights, ptr::null_mut(), 0)
+        MapViewOfFile3(
+            section,
+            GetCurrentProcess(),
+            range.start as _,
+            source.offset,
+            size,
+            kind,
+            rights,
+            ptr::null_mut(),
+            0,
+        )
     };
     check(!view.Value.is_null())
 }
