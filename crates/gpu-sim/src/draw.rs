@@ -4,7 +4,7 @@
 
 use setebos_gpu::registers::{GE_INDX_OFFSET, Registers, SPI_SHADER_USER_DATA_PS};
 use setebos_gpu::state::{self, Raster, Stages};
-use setebos_gpu::{Draw, DrawArguments, Error, IndexBuffer};
+use setebos_gpu::{Draw, DrawArguments, Error};
 use setebos_shader::{ColorTarget, NumberType, Role, Stage};
 use setebos_spirv_sim::{self as sim, BuiltIn, Input, Slot};
 use zerocopy::IntoBytes;
@@ -16,7 +16,7 @@ use crate::memory::Guest;
 /// The most indices of a draw that are read, and the most vertices that are run, over all instances.
 const MAX_VERTICES: usize = 1 << 20;
 /// The most draws of one packet that are read.
-const MAX_DRAWS: u32 = 1 << 16;
+const MAX_DRAWS: u64 = 1 << 16;
 
 const VERTEX_INPUTS: [BuiltIn; 5] =
     [BuiltIn::VertexIndex, BuiltIn::InstanceIndex, BuiltIn::BaseVertex, BuiltIn::BaseInstance, BuiltIn::DrawIndex];
@@ -78,7 +78,10 @@ impl Engine {
         let (mut vertices, mut read) = (Vec::new(), 0);
         for (number, [count, instances, first, base, first_instance]) in (0..).zip(arguments(guest, registers, draw)?) {
             let taken = count.min((MAX_VERTICES - read) as u32);
-            let mut indices = draw.indices.map_or(Ok((0..taken).collect()), |it| indices(guest, it, first, taken))?;
+            let mut indices = match draw.indices {
+                Some(buffer) => buffer.read(first, taken, |address, bytes| guest.read(address, bytes))?,
+                None => (0..taken).collect(),
+            };
             indices.sort_unstable();
             indices.dedup();
             let wanted = vertices.len() + indices.len() * instances as usize;
@@ -99,29 +102,11 @@ impl Engine {
 
 /// The arguments of each draw of a packet, in the order of an indexed one's.
 fn arguments(guest: &mut Guest<'_, '_>, registers: &Registers, draw: &Draw) -> Result<Vec<[u32; 5]>, Error> {
-    let draws = match draw.arguments {
-        DrawArguments::Direct { count, instances } => {
-            return Ok(vec![[count, instances, 0, registers[GE_INDX_OFFSET], 0]]);
+    match draw.arguments {
+        DrawArguments::Direct { count, instances } => Ok(vec![[count, instances, 0, registers[GE_INDX_OFFSET], 0]]),
+        DrawArguments::Indirect(draws) => {
+            draws.read(draw.indices.is_some(), MAX_DRAWS, |address, bytes| guest.read(address, bytes))
         }
-        DrawArguments::Indirect(draws) => draws,
-        DrawArguments::Streamed(_) => return Err(Error::Unsupported("a draw whose size another renderer keeps")),
-    };
-    let mut limit = u32::MAX;
-    draws.count_address.map_or(Ok(()), |address| guest.read(address, limit.as_mut_bytes()))?;
-    Error::check_limit("the number of draws", draws.count.min(limit).into(), MAX_DRAWS.into())?;
-    let read = |number: u32| {
-        let (mut words, address) = ([0_u32; 5], draws.address + u64::from(number) * u64::from(draws.stride));
-        guest.read(address, words[..4 + usize::from(draw.indices.is_some())].as_mut_bytes())?;
-        Ok(if draw.indices.is_some() { words } else { [words[0], words[1], 0, words[2], words[3]] })
-    };
-    (0..draws.count.min(limit)).map(read).collect()
-}
-
-fn indices(guest: &mut Guest<'_, '_>, buffer: IndexBuffer, first: u32, count: u32) -> Result<Vec<u32>, Error> {
-    let IndexBuffer { address, length, index_bytes } = buffer;
-    let mut bytes = vec![0; (count * index_bytes) as usize];
-    let present = (length.saturating_sub(first).min(count) * index_bytes) as usize;
-    guest.read(address + u64::from(first) * u64::from(index_bytes), &mut bytes[..present])?;
-    let value = |index: &[u8]| index.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-    Ok(bytes.chunks(index_bytes as usize).map(value).collect())
+        DrawArguments::Streamed(_) => Err(Error::Unsupported("a draw whose size another renderer keeps")),
+    }
 }

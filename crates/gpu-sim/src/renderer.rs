@@ -6,16 +6,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use setebos_abi::GuestAddr;
 use setebos_gpu::registers::Registers;
-use setebos_gpu::{Counters, Dispatch, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
+use setebos_gpu::{Counters, DirectTransfers, Dispatch, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
 use setebos_memory::{AddressSpace, BackingAddr, Region};
 use setebos_shader::layout::Globals;
 
 use crate::launch::Engine;
 use crate::memory::{Guest, overlay};
 use crate::{Options, Trace};
-
-/// The most that one copy or fill moves.
-const MAX_TRANSFER: u64 = 1 << 28;
 
 /// Runs our translations of compute shaders on the SPIR-V simulator.
 pub struct Simulator {
@@ -60,39 +57,26 @@ impl Simulator {
         Ok(())
     }
 
-    fn gds(&mut self, offset: u32, size: usize) -> Result<&mut [u8], Error> {
-        let bytes = self.engine.gds.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
-        bytes.ok_or(Error::Malformed("a transfer runs past the end of GDS"))
+    fn transfers(&mut self) -> DirectTransfers<'_> {
+        DirectTransfers { space: self.space, gds: &mut self.engine.gds }
     }
 }
 
 impl Renderer for Simulator {
     fn read(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<(), Error> {
-        self.with_guest(|_, guest| guest.read(address, bytes))
+        self.transfers().read(address, bytes)
     }
 
     fn write(&mut self, to: Place, bytes: &[u8]) -> Result<(), Error> {
-        match to {
-            Place::Memory(address) => {
-                self.space.poke(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 })
-            }
-            Place::Gds(offset) => self.gds(offset, bytes.len()).map(|gds| gds.copy_from_slice(bytes)),
-        }
+        self.transfers().write(to, bytes)
     }
 
     fn copy(&mut self, to: Place, from: Place, size: u64) -> Result<(), Error> {
-        Error::check_limit("the size of a copy", size, MAX_TRANSFER)?;
-        let mut bytes = vec![0; size as usize];
-        match from {
-            Place::Memory(address) => self.read(address, &mut bytes)?,
-            Place::Gds(offset) => bytes.copy_from_slice(self.gds(offset, size as usize)?),
-        }
-        self.write(to, &bytes)
+        self.transfers().copy(to, from, size)
     }
 
     fn fill(&mut self, to: Place, value: u32, size: u64) -> Result<(), Error> {
-        Error::check_limit("the size of a fill", size, MAX_TRANSFER)?;
-        self.write(to, &value.to_le_bytes().repeat(size.div_ceil(4) as usize)[..size as usize])
+        self.transfers().fill(to, value, size)
     }
 
     fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<(), Error> {

@@ -11,10 +11,7 @@ use setebos_tiling::{Element, Layout};
 use crate::descriptor::ImageDescriptor;
 use crate::registers::{COMPUTE_USER_DATA, Registers};
 use crate::state::{Grid, compute_stage};
-use crate::{Counters, Dispatch, DispatchSize, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
-
-/// The most that one copy or fill moves.
-const MAX_TRANSFER: u64 = 1 << 28;
+use crate::{Counters, DirectTransfers, Dispatch, DispatchSize, Draw, Error, Picture, Place, Renderer, ScanOut, Task};
 
 /// Runs compute work on the CPU, at once. It cannot draw.
 pub struct Interpreter {
@@ -23,24 +20,28 @@ pub struct Interpreter {
     counters: Counters,
 }
 
-/// With the last image that was asked about.
-struct Memory(&'static AddressSpace, Option<([u32; 8], GuestAddr, Layout)>);
+/// Guest memory, as a shader sees it.
+struct Memory {
+    space: &'static AddressSpace,
+    /// The descriptor of the last image that was asked about, with its address and layout.
+    last_image: Option<([u32; 8], GuestAddr, Layout)>,
+}
 
 impl interpret::Memory for Memory {
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> bool {
-        self.0.peek(GuestAddr(address), bytes).is_ok()
+        self.space.peek(GuestAddr(address), bytes).is_ok()
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> bool {
-        self.0.poke(GuestAddr(address), bytes).is_ok()
+        self.space.poke(GuestAddr(address), bytes).is_ok()
     }
 
     fn texel(&mut self, descriptor: &[u32; 8], [x, y, z, level, sample]: [u32; 5]) -> Option<u64> {
-        if self.1.as_ref().is_none_or(|(last, ..)| last != descriptor) {
+        if self.last_image.as_ref().is_none_or(|(last, ..)| last != descriptor) {
             let (address, surface) = ImageDescriptor(*descriptor).surface().ok()?;
-            self.1 = Some((*descriptor, address, Layout::new(surface).ok()?));
+            self.last_image = Some((*descriptor, address, Layout::new(surface).ok()?));
         }
-        let (_, address, layout) = self.1.as_ref()?;
+        let (_, address, layout) = self.last_image.as_ref()?;
         Some(address.0 + layout.offset(Element { x, y, z, level, sample })?)
     }
 }
@@ -48,12 +49,11 @@ impl interpret::Memory for Memory {
 impl Interpreter {
     /// An interpreter with an empty global data share.
     pub fn new(space: &'static AddressSpace) -> Self {
-        Self { memory: Memory(space, None), gds: vec![0; GDS_BYTES], counters: Counters::new() }
+        Self { memory: Memory { space, last_image: None }, gds: vec![0; GDS_BYTES], counters: Counters::new() }
     }
 
-    fn gds(&mut self, offset: u32, size: usize) -> Result<&mut [u8], Error> {
-        let bytes = self.gds.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
-        bytes.ok_or(Error::Malformed("a transfer runs past the end of GDS"))
+    fn transfers(&mut self) -> DirectTransfers<'_> {
+        DirectTransfers { space: self.memory.space, gds: &mut self.gds }
     }
 
     fn count(&mut self, name: &str, amount: u64) {
@@ -63,41 +63,30 @@ impl Interpreter {
 
 impl Renderer for Interpreter {
     fn read(&mut self, address: GuestAddr, bytes: &mut [u8]) -> Result<(), Error> {
-        self.memory.0.peek(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 })
+        self.transfers().read(address, bytes)
     }
 
     fn write(&mut self, to: Place, bytes: &[u8]) -> Result<(), Error> {
-        match to {
-            Place::Memory(address) => {
-                self.memory.0.poke(address, bytes).map_err(|_| Error::Unmapped { address, size: bytes.len() as u64 })
-            }
-            Place::Gds(offset) => self.gds(offset, bytes.len()).map(|gds| gds.copy_from_slice(bytes)),
-        }
+        self.transfers().write(to, bytes)
     }
 
     fn copy(&mut self, to: Place, from: Place, size: u64) -> Result<(), Error> {
-        Error::check_limit("the size of a copy", size, MAX_TRANSFER)?;
-        let mut bytes = vec![0; size as usize];
-        match from {
-            Place::Memory(address) => self.read(address, &mut bytes)?,
-            Place::Gds(offset) => bytes.copy_from_slice(self.gds(offset, size as usize)?),
-        }
-        self.write(to, &bytes)
+        self.transfers().copy(to, from, size)
     }
 
     fn fill(&mut self, to: Place, value: u32, size: u64) -> Result<(), Error> {
-        Error::check_limit("the size of a fill", size, MAX_TRANSFER)?;
-        self.write(to, &value.to_le_bytes().repeat(size.div_ceil(4) as usize)[..size as usize])
+        self.transfers().fill(to, value, size)
     }
 
     fn dispatch(&mut self, registers: &Registers, dispatch: &Dispatch) -> Result<(), Error> {
         let size = match dispatch.size {
             DispatchSize::Direct(size) => size,
             DispatchSize::Indirect(address) => {
-                self.memory.0.peek_value(address).map_err(|_| Error::Unmapped { address, size: 12 })?
+                self.memory.space.peek_value(address).map_err(|_| Error::Unmapped { address, size: 12 })?
             }
         };
         let grid = Grid::new(registers, dispatch.initiator, size);
+        grid.count()?;
         let (entry, stage) = compute_stage(registers, dispatch.initiator, grid.thread_limit.is_some())?;
         let dispatch = interpret::Dispatch {
             entry: entry.0,

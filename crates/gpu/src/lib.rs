@@ -5,6 +5,8 @@
 //! through [`state`] and [`descriptor`].
 
 pub mod descriptor;
+mod direct;
+mod draw_inputs;
 mod error;
 mod forecast;
 pub mod geometry;
@@ -19,6 +21,7 @@ mod scan_out;
 mod scheduler;
 pub mod state;
 
+pub use direct::DirectTransfers;
 pub use error::{Error, StreamError};
 pub use forecast::{Forecast, ShaderKind};
 pub use interpreter::Interpreter;

@@ -48,7 +48,7 @@ impl Listing<'_> {
                 Ok(packet) => {
                     self.packet(&packet)?;
                     let Packet::Call(called) = packet else { continue };
-                    match self.follow(called, depth) {
+                    match self.follow(called, depth)? {
                         Some(next) if called.chain => (words, offset) = (next, 0),
                         Some(inner) => self.buffer(inner, depth + 1)?,
                         None => {}
@@ -59,9 +59,13 @@ impl Listing<'_> {
         Ok(())
     }
 
-    fn follow(&mut self, buffer: IndirectBuffer, depth: usize) -> Option<Vec<u32>> {
-        self.buffers += 1;
-        (depth < MAX_NESTING && self.buffers <= MAX_BUFFERS).then(|| (self.read)(buffer.address, buffer.dwords))?
+    fn follow(&mut self, buffer: IndirectBuffer, depth: usize) -> io::Result<Option<Vec<u32>>> {
+        self.buffers = self.buffers.saturating_add(1);
+        if depth < MAX_NESTING && self.buffers <= MAX_BUFFERS {
+            return Ok((self.read)(buffer.address, buffer.dwords));
+        }
+        writeln!(self.out, "not followed: a listing takes {MAX_BUFFERS} buffers, nested {MAX_NESTING} deep")?;
+        Ok(None)
     }
 
     fn fail(&mut self, error: &Error) -> io::Result<()> {

@@ -16,8 +16,6 @@ use crate::programs::Programs;
 use crate::recorder::{Groups, Recorder, Refusal, Slice};
 use crate::resources::Resources;
 
-/// More groups than this would keep any GPU busy until it is reset.
-const MAX_GROUPS: u64 = 1 << 26;
 /// If device memory stands in for LDS, this many of the host's groups take turns at any more of the guest's.
 const LDS_GROUPS: u64 = 1024;
 
@@ -116,8 +114,7 @@ pub(crate) fn dispatch(
 
 /// The number of groups, if it is within the limits.
 fn check(recorder: &Recorder, grid: &Grid) -> Result<u64> {
-    let groups = grid.groups.into_iter().fold(1_u64, |all, count| all.saturating_mul(count.into()));
-    Error::check_limit("the number of groups", groups, MAX_GROUPS)?;
+    let groups = grid.count()?;
     for (axis, limit) in recorder.device.capabilities.limits.max_compute_work_group_count.into_iter().enumerate() {
         let end = u64::from(grid.first[axis]) + u64::from(grid.groups[axis]);
         Error::check_limit("the number of groups along one axis", end, limit.into())?;
@@ -138,7 +135,7 @@ fn check_on_gpu(resources: &mut Resources, tallies: [Tally; 3], size: Slice, gri
             let Tally { first, divisor, scale, shortfall } = tallies[axis];
             grid::Axis { first, divisor, scale, shortfall, max_groups: limits[axis] }
         }),
-        max_groups: MAX_GROUPS as u32,
+        max_groups: Grid::MAX_GROUPS as u32,
     };
     helpers.run_row(recorder, Kernel::Grid, &parameters, 1)
 }

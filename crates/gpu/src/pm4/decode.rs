@@ -28,8 +28,8 @@ pub fn decode(header: Header, body: &[u32]) -> Result<Packet<'_>, Error> {
             Packet::ModifyRegister { register: Register::CONTEXT + (offset & 0xffff), mask, value }
         }
         Opcode::CLEAR_STATE => Packet::ClearState(take::<1>(body)?[0] & 0xf),
-        Opcode::INDEX_TYPE => Packet::SetRegisters { first: registers::VGT_INDEX_TYPE, values: &body[..1] },
-        Opcode::NUM_INSTANCES => Packet::SetRegisters { first: registers::VGT_NUM_INSTANCES, values: &body[..1] },
+        Opcode::INDEX_TYPE => set_register(registers::VGT_INDEX_TYPE, body)?,
+        Opcode::NUM_INSTANCES => set_register(registers::VGT_NUM_INSTANCES, body)?,
 
         Opcode::SET_BASE => match take(body)? {
             [kind, low, high] if kind & 0xf == 1 => {
@@ -155,6 +155,10 @@ fn wide(low: u32, high: u32) -> u64 {
 
 fn address(low: u32, high: u32) -> GuestAddr {
     GuestAddr(wide(low, high & 0xffff))
+}
+
+fn set_register(register: Register, body: &[u32]) -> Result<Packet<'_>, Error> {
+    Ok(Packet::SetRegisters { first: register, values: body.get(..1).ok_or(TOO_SHORT)? })
 }
 
 fn set_registers(space: Register, body: &[u32]) -> Result<Packet<'_>, Error> {

@@ -35,6 +35,7 @@ pub struct SavedTarget {
 }
 
 impl Engine {
+    /// Counts a draw that has just been made, and stops if it is the one.
     #[inline]
     pub(super) fn pass_draw(&mut self, registers: &Registers) {
         match &mut self.breakpoint {

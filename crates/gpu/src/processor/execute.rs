@@ -106,9 +106,9 @@ impl State {
             Packet::Copy { to, from, size } => self.copy(engine, to, from, size)?,
             Packet::Atomic(atomic) => return engine.atomic(&atomic),
             Packet::Signal { address, binary } => {
-                return engine.count(address, |old| Some(if binary { 1 } else { old.wrapping_add(1) }));
+                return engine.change_semaphore(address, |old| Some(if binary { 1 } else { old.wrapping_add(1) }));
             }
-            Packet::Take(address) => return engine.count(address, |old| old.checked_sub(1)),
+            Packet::Take(address) => return engine.change_semaphore(address, |old| old.checked_sub(1)),
             Packet::Event { event, address } => engine.event(event, address)?,
             Packet::Release(release) => self.release(engine, &release)?,
             Packet::Acquire { code } => {

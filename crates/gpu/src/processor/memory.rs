@@ -66,7 +66,11 @@ impl Engine {
     }
 
     /// Changes a semaphore, or parks the queue if that cannot be done yet.
-    pub(super) fn count(&mut self, address: GuestAddr, change: impl FnOnce(u64) -> Option<u64>) -> Result<Flow, Error> {
+    pub(super) fn change_semaphore(
+        &mut self,
+        address: GuestAddr,
+        change: impl FnOnce(u64) -> Option<u64>,
+    ) -> Result<Flow, Error> {
         self.renderer.barrier();
         let Some(new) = change(self.read_word(address, 8)?) else { return Ok(Flow::Park(address)) };
         self.renderer.write(Place::Memory(address), new.as_bytes()).map(|()| Flow::Next)

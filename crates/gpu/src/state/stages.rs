@@ -12,61 +12,6 @@ fn wave(is_32: bool) -> WaveSize {
     if is_32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
 }
 
-/// The groups of a dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
-    /// The id of the first group.
-    pub first: [u32; 3],
-    /// The number of groups.
-    pub groups: [u32; 3],
-    /// Where the threads end, if the last groups are partial.
-    pub thread_limit: Option<[u32; 3]>,
-}
-
-/// What a packet's size means along one axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tally {
-    /// The id of the first group.
-    pub first: u32,
-    /// How much of the size one group covers.
-    pub divisor: u32,
-    /// How many threads one unit of the size stands for.
-    pub scale: u32,
-    /// How many threads the last group lacks.
-    pub shortfall: u32,
-}
-
-impl Tally {
-    /// Reads the registers.
-    pub fn read(registers: &Registers, initiator: u32) -> [Self; 3] {
-        std::array::from_fn(|axis| {
-            let threads = registers[COMPUTE_NUM_THREAD.at(axis)];
-            let (full, partial) = (field(threads, 0, 16).max(1), threads >> 16);
-            let first = if flag(initiator, 2) { 0 } else { registers[COMPUTE_START.at(axis)] };
-            let shortfall = if flag(initiator, 1) && partial != 0 { full.saturating_sub(partial) } else { 0 };
-            match flag(initiator, 5) {
-                true => Self { first, divisor: full, scale: 1, shortfall: 0 },
-                false => Self { first, divisor: 1, scale: full, shortfall },
-            }
-        })
-    }
-}
-
-impl Grid {
-    /// The groups that a packet's size stands for.
-    pub fn new(registers: &Registers, initiator: u32, size: [u32; 3]) -> Self {
-        let (mut grid, mut limit, mut partial) =
-            (Self { first: [0; 3], groups: [0; 3], thread_limit: None }, [0; 3], false);
-        for (axis, tally) in Tally::read(registers, initiator).into_iter().enumerate() {
-            let end = size[axis].div_ceil(tally.divisor);
-            (grid.first[axis], grid.groups[axis]) = (tally.first, end.saturating_sub(tally.first));
-            limit[axis] = size[axis].saturating_mul(tally.scale).saturating_sub(tally.shortfall);
-            partial |= limit[axis] != end.saturating_mul(tally.divisor * tally.scale);
-        }
-        Self { thread_limit: partial.then_some(limit), ..grid }
-    }
-}
-
 /// The compute shader's code and state.
 pub fn compute_stage(
     registers: &Registers,

@@ -3,7 +3,6 @@
 use setebos_abi::GuestAddr;
 use setebos_gpu::registers::{GE_MULTI_PRIM_IB_RESET_EN, Registers, VGT_MULTI_PRIM_IB_RESET_INDX};
 use setebos_gpu::{Error, IndexBuffer, IndirectDraws, flag};
-use zerocopy::IntoBytes;
 
 use crate::Result;
 use crate::recorder::Slice;
@@ -77,26 +76,17 @@ pub(super) fn read_indices(
     count: u32,
 ) -> Result<Vec<u32>> {
     Error::check_limit("the number of vertices to assemble", count.into(), MAX_ASSEMBLED)?;
-    let Some(IndexBuffer { address, length, index_bytes }) = indices else { return Ok((0..count).collect()) };
-    let mut bytes = vec![0; (count * index_bytes) as usize];
-    let present = (length.saturating_sub(first).min(count) * index_bytes) as usize;
-    resources.read(address + u64::from(first) * u64::from(index_bytes), &mut bytes[..present])?;
-    let value = |index: &[u8]| index.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-    Ok(bytes.chunks(index_bytes as usize).map(value).collect())
+    let Some(indices) = indices else { return Ok((0..count).collect()) };
+    indices.read(first, count, |address, bytes| resources.read(address, bytes))
 }
 
 /// Reads the arguments of indirect draws, in the order of an indexed one's.
 pub(super) fn read(resources: &mut Resources, draws: &IndirectDraws, indexed: bool) -> Result<Vec<[u32; 5]>> {
-    let mut limit = u32::MAX;
-    draws.count_address.map_or(Ok(()), |address| resources.read(address, limit.as_mut_bytes()))?;
-    Error::check_limit("the number of draws", draws.count.min(limit).into(), MAX_DRAWS)?;
-    let read = |number: u32| {
-        let (mut words, address) = ([0_u32; 5], draws.address + u64::from(number) * u64::from(draws.stride));
-        resources.read(address, words[..if indexed { 5 } else { 4 }].as_mut_bytes())?;
-        Error::check_limit("the number of vertices", u64::from(words[0]) * u64::from(words[1]), MAX_VERTICES)?;
-        Ok(if indexed { words } else { [words[0], words[1], 0, words[2], words[3]] })
-    };
-    (0..draws.count.min(limit)).map(read).collect()
+    let calls = draws.read(indexed, MAX_DRAWS, |address, bytes| resources.read(address, bytes))?;
+    for &[count, instances, ..] in &calls {
+        Error::check_limit("the number of vertices", u64::from(count) * u64::from(instances), MAX_VERTICES)?;
+    }
+    Ok(calls)
 }
 
 pub(super) fn all_ones(indices: Option<IndexBuffer>) -> u32 {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use setebos_abi::PAGE_SIZE;
 use setebos_memory::BackingAddr;
 
-use super::{Resources, Span, pending, whole_pages};
+use super::{Resources, Span, mirror, whole_pages};
 use crate::Result;
 use crate::device::{Buffer, Location};
 use crate::range_map::RangeMap;
@@ -85,7 +85,7 @@ impl Resources {
             let parts: Vec<Span> = held.flat_map(|(part, _)| self.owners.within(&part)).map(|it| it.0).collect();
             for part in parts {
                 let bytes = &buffer.bytes()[(part.start - span.start) as usize..(part.end - span.start) as usize];
-                pending::poke(self.space, part.start, bytes);
+                mirror::poke(self.space, part.start, bytes);
                 self.owners.remove(&part);
                 self.ahead.valid.remove(&part);
                 self.ahead.habits.insert(part, CREDITS);

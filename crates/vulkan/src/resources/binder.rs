@@ -11,7 +11,7 @@ use zerocopy::IntoBytes;
 use super::buffers::SLACK;
 use super::hazards::Reads;
 use super::images::{ImageId, NULL_IMAGE, Selection};
-use super::pending::peek_part;
+use super::mirror::peek_part;
 use super::{Resources, Span};
 use crate::Result;
 use crate::range_map::intersection;

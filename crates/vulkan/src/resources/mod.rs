@@ -16,6 +16,7 @@ mod binder;
 mod buffers;
 mod hazards;
 pub(crate) mod images;
+mod mirror;
 mod pages;
 mod pending;
 mod samplers;
@@ -205,7 +206,7 @@ impl Resources {
         let mut bytes = download.bytes();
         for part in &owned {
             let (head, rest) = bytes.split_at((part.end - part.start) as usize);
-            pending::poke(self.space, part.start, head);
+            mirror::poke(self.space, part.start, head);
             self.owners.remove(part);
             bytes = rest;
         }

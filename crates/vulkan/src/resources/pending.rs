@@ -9,6 +9,7 @@ use setebos_memory::{AddressSpace, BackingAddr};
 use smallvec::SmallVec;
 
 use super::Span;
+use super::mirror::{peek, poke};
 use crate::range_map::{RangeSet, intersection};
 
 type Write = (Span, SmallVec<[u8; 16]>);
@@ -21,46 +22,6 @@ pub(super) struct PendingWrites {
     /// At least the ranges of writes whose bytes only the GPU knows yet. Each such write holds a clone of `awaited`.
     pub unknown: RangeSet<BackingAddr>,
     awaited: Arc<()>,
-}
-
-/// Writes guest memory, unseen by tracking.
-pub(super) fn poke(space: &AddressSpace, start: BackingAddr, bytes: &[u8]) {
-    // SAFETY: the mirror is always mapped and holds no Rust value, and `backing` checks the range.
-    unsafe { space.backing(&(start..start + bytes.len() as u64)).cast::<u8>().copy_from(bytes.as_ptr(), bytes.len()) }
-}
-
-/// One thread cannot fill the bus to the device, so several share a copy in parts of at least this size.
-const PARALLEL_BYTES: usize = 4 << 20;
-const MAX_THREADS: usize = 8;
-
-#[inline]
-fn peek(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
-    if bytes.len() < 2 * PARALLEL_BYTES {
-        peek_part(space, start, bytes)
-    } else {
-        peek_in_parallel(space, start, bytes)
-    }
-}
-
-#[cold]
-fn peek_in_parallel(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
-    let threads =
-        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(bytes.len() / PARALLEL_BYTES);
-    let parts = Mutex::new(bytes.chunks_mut(PARALLEL_BYTES / 4).zip((0..).step_by(PARALLEL_BYTES / 4)));
-    let next = || parts.lock().next();
-    let work = || std::iter::from_fn(next).for_each(|(part, offset)| peek_part(space, start + offset, part));
-    std::thread::scope(|scope| {
-        // A thread that cannot be had leaves its share to the others.
-        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
-        work();
-    });
-}
-
-/// For ranges that are known to be small.
-#[inline]
-pub(super) fn peek_part(space: &AddressSpace, start: BackingAddr, bytes: &mut [u8]) {
-    // SAFETY: as in `poke`. The guest may write meanwhile, and then any mixture of bytes is what the GPU would see.
-    unsafe { space.backing(&(start..start + bytes.len() as u64)).cast::<u8>().copy_to(bytes.as_mut_ptr(), bytes.len()) }
 }
 
 impl PendingWrites {

@@ -24,7 +24,7 @@ impl Resources {
     pub(super) fn read_plain(&mut self, address: GuestAddr, bytes: &mut [u8]) -> bool {
         let size = bytes.len() as u64;
         let span = self.translator.start(address, size).filter(|it| it.end - it.start == size && self.is_plain(it));
-        span.map(|span| super::pending::peek_part(self.space, span.start, bytes)).is_some()
+        span.map(|span| super::mirror::peek_part(self.space, span.start, bytes)).is_some()
     }
 
     #[inline(never)]
@@ -80,7 +80,7 @@ impl Resources {
         let (space, token) = (self.space, self.pending.expect(&spans));
         self.recorder.after_samples(move |samples| {
             for (span, (_, report)) in spans.iter().zip(sample_reports(samples)) {
-                super::pending::poke(space, span.start, &report.to_le_bytes()[..(span.end - span.start) as usize]);
+                super::mirror::poke(space, span.start, &report.to_le_bytes()[..(span.end - span.start) as usize]);
             }
             drop(token);
         });

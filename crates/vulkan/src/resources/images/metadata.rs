@@ -157,6 +157,7 @@ impl Resources {
         self.examine(id, selection, MetadataKind::Htile, metadata, || [0, 1].map(rule).into())
     }
 
+    /// Applies `rules` to each part of a selection whose metadata has been written since it was last looked at.
     fn examine(
         &mut self,
         id: ImageId,

@@ -72,13 +72,13 @@ impl Resources {
         let (native, recorder) = (Image::new(&self.recorder.device, &info)?, &mut self.recorder);
         recorder.adopt(&native);
         let region = region.image_subresource(layers.base_array_layer(0));
-        let ends =
-            [(&native, region.image_subresource, image.description.texels), (&image.image, layers, image.host_size(0))];
+        let unscaled = (&native, region.image_subresource, image.description.texels);
+        let scaled = (&image.image, layers, image.host_size(0));
         if into_image {
             recorder.copy_image(&native, packed, region, true);
-            recorder.blit(ends[1], ends[0]);
+            recorder.blit(scaled, unscaled);
         } else {
-            recorder.blit(ends[0], ends[1]);
+            recorder.blit(unscaled, scaled);
             recorder.copy_image(&native, packed, region, false);
         }
         recorder.retire(native);

@@ -41,7 +41,6 @@ pub(super) struct ViewKey {
     aspect: vk::ImageAspectFlags,
     levels: Range<u32>,
     layers: Range<u32>,
-
     /// `DST_SEL` values that name the host's channels.
     swizzle: [u8; 4],
     usage: ViewUse,
@@ -199,6 +198,7 @@ impl Resources {
         Ok(Target { view: self.view(id, key)?.0, part })
     }
 
+    /// Starts to fetch what [`Self::bind_image`] will read for this descriptor into the processor's cache.
     #[inline]
     pub(in crate::resources) fn expect_image(&self, descriptor: &[u32; 8]) {
         self.images.recent.fetch_ahead(descriptor);
@@ -221,6 +221,7 @@ impl Resources {
         self.bind_unusual_image(descriptor, usage)
     }
 
+    /// For what is not among the recent textures, such as a target. It is still quick if nothing has changed.
     #[inline(never)]
     fn bind_unusual_image(&mut self, descriptor: ImageDescriptor, usage: ImageUse) -> Result<ImageBinding> {
         let now = self.version();
