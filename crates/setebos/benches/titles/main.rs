@@ -47,7 +47,11 @@ const BENCHMARKS: &[(&str, fn())] = &[
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, benchmark) in BENCHMARKS {
-        if wanted.is_empty() && *name != "soak" || wanted.iter().any(|part| name.contains(part)) {
+        let is_wanted = match *name {
+            "soak" => wanted.iter().any(|it| it == name),
+            _ => wanted.is_empty() || wanted.iter().any(|part| name.contains(part)),
+        };
+        if is_wanted {
             benchmark();
         }
     }

@@ -1,7 +1,5 @@
 //! Sound and movies.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use crate::harness::{build, ffmpeg, finish, recipe, run, setebos, title};
 use crate::measure::{least, report};
 
@@ -19,19 +17,17 @@ pub fn voices_and_pictures() {
 
 /// Ten minutes of sound, while the demo starts again and again with the driver's cache of shaders off.
 pub fn underruns() {
-    let (title, is_done, home) = (title("media/steady"), AtomicBool::new(false), tempfile::tempdir().unwrap());
+    let (title, home) = (title("media/steady"), tempfile::tempdir().unwrap());
     let [idle] = least(1, [&|| run(&title, &["--", "2"])]);
     report("from an output to its end", "ms", idle["latency"] / 1e3, "its length", 256.0 / 48.0);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_done.load(Ordering::Relaxed) {
-                let mut demo = setebos();
-                demo.env("MESA_SHADER_CACHE_DISABLE", "true").args(["demo", "--headless", "--frames", "1", "--home"]);
-                finish(demo.arg(home.path())).exits(0);
-            }
-        });
-        let [busy] = least(1, [&|| run(&title, &["--", "590"])]);
-        is_done.store(true, Ordering::Relaxed);
+        let playing = scope.spawn(|| least(1, [&|| run(&title, &["--", "590"])]));
+        while !playing.is_finished() {
+            let mut demo = setebos();
+            demo.env("MESA_SHADER_CACHE_DISABLE", "true").args(["demo", "--headless", "--frames", "1", "--home"]);
+            finish(demo.arg(home.path())).exits(0);
+        }
+        let [busy] = playing.join().unwrap();
         report("the same, while shaders compile", "ms", busy["latency"] / 1e3, "idle", idle["latency"] / 1e3);
         report("time lost to underruns", "ms", busy["late"] / 1e3, "the sound lasts", 590e3);
     });

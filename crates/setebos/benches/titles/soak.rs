@@ -33,7 +33,11 @@ pub fn engine() {
     };
     let samples: Vec<_> = thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !is_over.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         (Vec::from_iter((0..MINUTES).map_while(minute)), is_over.store(true, Ordering::Relaxed)).0
     });

@@ -67,7 +67,13 @@ fn text(report: &Linkage, out: &mut dyn Write) -> io::Result<()> {
     {
         let (name, library) =
             (lack.name.as_deref().unwrap_or("(name unknown)"), lack.library.as_deref().unwrap_or("?"));
-        write!(out, "{label} {} {name} from {}, for {}", lack.nid, library.escape_debug(), lack.module)?;
+        write!(
+            out,
+            "{label} {} {name} from {}, for {}",
+            lack.nid,
+            library.escape_debug(),
+            output::plain(&lack.module)
+        )?;
         lack.lacks.as_ref().map_or(Ok(()), |lacks| write!(out, ": {lacks}"))?;
         writeln!(out)?;
     }

@@ -3,6 +3,7 @@
 mod check;
 mod demo;
 mod doctor;
+mod files;
 mod gpu;
 pub mod launcher;
 mod module;

@@ -27,6 +27,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let text = report::pack(&home, &log, &super::doctor::examine(&home, false)?);
     let path = args.output.unwrap_or_else(|| stored::dated("".as_ref(), "setebos-report", "txt"));
     std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
-    println!("{}", path.display());
+    crate::output::line(path.display())?;
     Ok(ExitCode::SUCCESS)
 }

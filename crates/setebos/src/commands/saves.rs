@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     output::print(&rows, args.json, |rows, out| {
         rows.iter().try_for_each(|Row { title_id, user, slot, description, damage }| {
             let (size, text) = (description.bytes.div_ceil(1024), damage.as_ref().unwrap_or(&description.title));
-            let [title_id, slot, text] = [title_id, slot, text].map(|text| text.replace(char::is_control, " "));
+            let [title_id, slot, text] = [title_id, slot, text].map(|text| output::plain(text));
             writeln!(out, "{title_id}  user {user}  {slot:31}  {size:7} KiB  {text}")
         })
     })?;

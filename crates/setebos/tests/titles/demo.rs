@@ -31,6 +31,7 @@ fn without_a_display_or_a_vulkan_driver_it_says_what_to_do() {
         finish(command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY")).exits(2)
     };
     demo(&[], "XDG_RUNTIME_DIR", "/absent").says("there is no display").says("--headless");
+    // "Install" may start a sentence or not.
     demo(&["--headless"], "VK_DRIVER_FILES", "/absent").says("Vulkan").says("nstall");
 }
 

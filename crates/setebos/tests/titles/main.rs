@@ -10,7 +10,6 @@ mod endings;
 mod engine;
 mod graphics;
 mod harness;
-mod input;
 #[cfg(target_os = "linux")]
 mod inputs;
 mod kernel;
@@ -22,6 +21,7 @@ mod limits;
 mod lua;
 mod media;
 mod modules;
+mod packaging;
 mod playing;
 mod ports;
 mod posix;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use crate::harness::{Finished, command};
 
-/// `s_cbranch_execz 1`, `v_mov_b32 v1, 0x1234` past it, a store, and the end.
+/// `s_cbranch_execz 2`, the `v_mov_b32 v1, 0x1234` that it skips, a store, and the end.
 const CODE: [u32; 6] = [0xbf88_0002, 0x7e02_02ff, 0x1234, 0xe070_1000, 0x8000_0100, 0xbf81_0000];
 
 fn shader(bytes: &[u8], arguments: &[&str]) -> Finished {

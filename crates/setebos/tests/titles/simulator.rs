@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::harness::{command, folder};
+use crate::harness::{command, folder, setebos};
 
 /// Each invocation stores through the pointer at byte 8 of binding 0.
 const MODULE: &str = r#"OpMemoryModel PhysicalStorageBuffer64 GLSL450
@@ -76,4 +76,17 @@ fn a_job_runs_and_lists_its_pointers() {
     let listed: Value =
         serde_json::from_str(&command(&[&"gpu", &"pointers", &job, &"--json"]).exits(0).stdout).unwrap();
     assert_eq!(listed[1]["stored"], json!([{"in": "memory", "address": "0x2000000200", "bytes": 8, "shift": 0}]));
+}
+
+#[test]
+fn a_job_fails_even_if_nobody_reads_the_verdict() {
+    let steps = [
+        json!({"map": {"address": "0x2000000000", "size": 4096}}),
+        json!({"expect": {"address": "0x2000000000", "type": "u32", "data": "BwAAAA=="}}),
+    ];
+    let job = file("wrong.json", json!({"version": 1, "steps": steps}));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let run = setebos().args(["gpu", "run", "--backend", "simulator"]).arg(job).stdout(writer).output().unwrap();
+    assert_eq!(run.status.code(), Some(1), "{}", String::from_utf8_lossy(&run.stderr));
 }

@@ -1,15 +1,25 @@
 //! `setebos gpu address`.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use setebos_tiling::{Element, Layout, Surface, TileMode};
 
+/// The longest line of input.
+const MAX_LINE_BYTES: u64 = 1 << 16;
+
 pub fn run() -> Result<ExitCode> {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    for (number, line) in (1..).zip(io::stdin().lock().lines()) {
-        let line = line.context("cannot read standard input")?;
+    let (mut input, mut line) = (io::stdin().lock(), String::new());
+    for number in 1_u64.. {
+        line.clear();
+        let length =
+            (&mut input).take(MAX_LINE_BYTES + 1).read_line(&mut line).context("cannot read standard input")?;
+        if length == 0 {
+            break;
+        }
+        ensure!(length as u64 <= MAX_LINE_BYTES, "line {number} has more than {MAX_LINE_BYTES} bytes");
         if !line.trim().is_empty() && !line.starts_with("mode") {
             let (offset, total) = locate(&line).with_context(|| format!("line {number}"))?;
             writeln!(out, "{offset} {total}")?;

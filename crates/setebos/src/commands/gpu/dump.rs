@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use setebos_gpu::job::{Job, MemoryImage, Step};
 use setebos_gpu::list_packets;
 
+use crate::commands::files::read_file;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// A job, or a file of little-endian dwords.
@@ -15,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let bytes = super::read_file(&args.file)?;
+    let bytes = read_file(&args.file)?;
     let mut out = io::BufWriter::new(io::stdout().lock());
     let sound = if bytes.trim_ascii_start().starts_with(b"{") {
         list_job(&Job::parse(&bytes).with_context(|| args.file.display().to_string())?, &mut out)

@@ -11,6 +11,9 @@ use setebos_gpu::{Counters, Renderer};
 use setebos_memory::AddressSpace;
 use setebos_vulkan::{Options, VulkanRenderer};
 
+use crate::commands::files::read_file;
+use crate::output;
+
 /// How many of a job's problems are printed.
 const MAX_PROBLEMS: usize = 8;
 
@@ -82,10 +85,12 @@ impl Cost {
 
     fn to_json(&self) -> Value {
         let count = |name: &str| self.counters.get(name).copied().unwrap_or(0);
+        let other_threads_us = (count("recorder_ns") + count("completion_ns")) as f64 / 1e3;
+        let calls = (count("draws") + count("dispatches")) as f64;
         json!({
             "frames": self.frames,
             "ms_per_frame": self.seconds * 1e3 / f64::from(self.frames),
-            "cpu_us_per_draw": (self.busy_seconds * 1e6 + (count("recorder_ns") + count("completion_ns")) as f64 / 1e3) / (count("draws") + count("dispatches")) as f64,
+            "cpu_us_per_draw": (self.busy_seconds * 1e6 + other_threads_us) / calls,
             "counters": self.counters,
         })
     }
@@ -115,7 +120,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut runner = Runner::new(space, renderer(args, space)?)?;
     let (mut status, mut cost) = (Status::Passed, Cost::default());
     for path in &args.jobs {
-        let job = super::read_file(path).and_then(|json| Job::parse(&json).with_context(|| path.display().to_string()));
+        let job = read_file(path).and_then(|json| Job::parse(&json).with_context(|| path.display().to_string()));
         let problems = match job {
             Ok(job) => {
                 run_job(args, &mut runner, path, &job, &mut cost).unwrap_or_else(|error| vec![format!("{error:#}")])
@@ -128,7 +133,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         let problems: Vec<String> =
             problems.into_iter().chain(runner.reset().err().map(|error| error.to_string())).collect();
-        println!("{} {}", if problems.is_empty() { "pass" } else { "FAIL" }, path.display());
+        output::line(format_args!("{} {}", if problems.is_empty() { "pass" } else { "FAIL" }, path.display()))?;
         problems.iter().take(MAX_PROBLEMS).for_each(|problem| eprintln!("{}: {problem}", path.display()));
         if problems.len() > MAX_PROBLEMS {
             eprintln!("{}: and {} more", path.display(), problems.len() - MAX_PROBLEMS);
@@ -160,7 +165,7 @@ fn run_job(args: &Args, runner: &mut Runner, path: &Path, job: &Job, total: &mut
     }
     if let Some(frames) = args.bench {
         let cost = bench(runner, job, frames)?;
-        println!("{}", cost.to_json());
+        output::line(cost.to_json())?;
         total.add(&cost);
     }
     let mismatches = mismatches.iter().map(|(number, mismatch)| format!("expectation {number}: {mismatch}"));
@@ -174,11 +179,13 @@ fn counters(runner: &Runner) -> Result<Counters> {
 fn bench(runner: &mut Runner, job: &Job, frames: u32) -> Result<Cost> {
     // The frame's memory is mapped already, and its results have been judged.
     let frame = || job.last_frame().iter().filter(|step| matches!(step, Step::Write { .. } | Step::Submit { .. }));
-    runner.run(frame())?;
+    if let Some(error) = runner.run(frame())?.errors.first() {
+        tracing::warn!("the repeated frame leaves out work, so its cost is too low: {error}");
+    }
     let (before, busy_before, start) = (counters(runner)?, runner.gpu().busy_time()?, Instant::now());
     (0..frames).try_for_each(|_| runner.run(frame()).map(drop))?;
     let (seconds, busy) = (start.elapsed().as_secs_f64(), runner.gpu().busy_time()? - busy_before);
     let mut counters = counters(runner)?;
-    counters.iter_mut().for_each(|(name, count)| *count -= before.get(name).copied().unwrap_or(0));
+    counters.iter_mut().for_each(|(name, count)| *count = count.saturating_sub(before.get(name).copied().unwrap_or(0)));
     Ok(Cost { frames, seconds, busy_seconds: busy.as_secs_f64(), counters })
 }

@@ -7,13 +7,9 @@ mod pointers;
 mod simulator;
 mod targets;
 
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-
-/// The largest file that is read.
-const MAX_FILE_BYTES: u64 = 4 << 30;
+use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,18 +39,4 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Pointers(args) => pointers::run(&args),
         Command::Address => address::run(),
     }
-}
-
-pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    read_at_most(path, MAX_FILE_BYTES)
-}
-
-pub(super) fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let read = || {
-        let metadata = std::fs::metadata(path)?;
-        ensure!(metadata.is_file(), "it is not a file");
-        ensure!(metadata.len() <= limit, "it is larger than {} MiB", limit >> 20);
-        Ok(std::fs::read(path)?)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -10,6 +10,7 @@ use setebos_gpu::job::{Job, Runner};
 use setebos_gpu_sim::{Kind, Options, Pointer, Simulator, Store, Stored, Trace};
 use setebos_memory::AddressSpace;
 
+use crate::commands::files::read_file;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let job = Job::parse(&super::read_file(&args.job)?).with_context(|| args.job.display().to_string())?;
+    let job = Job::parse(&read_file(&args.job)?).with_context(|| args.job.display().to_string())?;
     let (space, mut options) = (AddressSpace::get()?, Options::default());
     options.limits.steps = args.steps.unwrap_or(options.limits.steps);
     let (simulator, traces) = Simulator::tracing(space, options)?;

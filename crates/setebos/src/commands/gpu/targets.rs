@@ -8,13 +8,15 @@ use anyhow::{Context, Result};
 use setebos_gpu::SavedTarget;
 use setebos_tiling::{Components, Format, NumberType};
 
+use crate::output;
+
 /// Writes `STEM.NAME.bin`, and `STEM.NAME.png` if the format has a picture.
 pub fn save(stem: &Path, target: &SavedTarget) -> Result<()> {
     let [raw, picture] =
         ["bin", "png"].map(|ending| stem.with_added_extension(&target.name).with_added_extension(ending));
     fs::write(&raw, &target.pixels).with_context(|| format!("cannot write {}", raw.display()))?;
     let ([width, height], Format { components, number }) = (target.size, target.format);
-    println!("{}: {width}×{height}, {components:?} {number:?}", raw.display());
+    output::line(format_args!("{}: {width}×{height}, {components:?} {number:?}", raw.display()))?;
     let Some(pixels) = rgb(target) else { return Ok(()) };
     let write = || {
         let mut encoder = png::Encoder::new(BufWriter::new(File::create(&picture)?), width, height);

@@ -64,9 +64,9 @@ fn node(linker: &Linker, module: &LoadedModule) -> Node {
 }
 
 fn text(node: &Node, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{} at {}..{}", node.path, node.start, node.end)?;
+    writeln!(out, "{} at {}..{}", output::plain(&node.path), node.start, node.end)?;
     if !node.needs.is_empty() {
-        writeln!(out, "  needs {}", node.needs.join(", "))?;
+        writeln!(out, "  needs {}", output::plain(&node.needs.join(", ")))?;
     }
     writeln!(
         out,

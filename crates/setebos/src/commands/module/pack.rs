@@ -39,5 +39,5 @@ pub fn run(args: Args) -> Result<()> {
     };
     let packed = pack(&super::read(&args.elf)?, &options).map_err(|error| anyhow!("{} {error}", args.elf.display()))?;
     let path = packed.install(&args.output).with_context(|| format!("{} cannot be written", args.output.display()))?;
-    output::print(&(), false, |(), out| writeln!(out, "{}", path.display()))
+    output::line(path.display())
 }

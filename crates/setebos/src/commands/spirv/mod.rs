@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use setebos_spirv_sim::script::Script;
 use setebos_spirv_sim::{Module, limits};
 
-use super::gpu::{read_at_most, read_file};
+use super::files::{read_at_most, read_file};
 use crate::output;
 use results::Results;
 
