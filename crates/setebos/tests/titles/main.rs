@@ -10,7 +10,6 @@ mod endings;
 mod engine;
 mod graphics;
 mod harness;
-mod input;
 #[cfg(target_os = "linux")]
 mod inputs;
 #[cfg(target_os = "linux")]
@@ -24,6 +23,7 @@ mod limits;
 mod lua;
 mod media;
 mod modules;
+mod packaging;
 mod playing;
 mod ports;
 mod posix;

@@ -34,8 +34,8 @@ pub(crate) struct Background {
     compiler: Arc<Compiler>,
     /// The shaders that have been announced, and not yet used.
     expected: FxHashMap<GuestAddr, Arc<(Stage, Code)>>,
-    /// The pipelines that this frame has linked.
-    linked: Vec<Graphics>,
+    /// The pipelines that are to be optimised, and their linked forms.
+    linked: Vec<(Graphics, PromisedPipeline)>,
     store: Option<Arc<Store>>,
     saved_at: Instant,
 }
@@ -156,13 +156,13 @@ impl Background {
         promise
     }
 
-    /// Has a linked pipeline optimised, after this frame, with which it would compete.
-    pub fn optimize(&mut self, graphics: Graphics) {
-        self.linked.push(graphics);
+    /// Has a pipeline optimised, after this frame and its linked form, with which that would compete.
+    pub fn optimize(&mut self, graphics: Graphics, linked: PromisedPipeline) {
+        self.linked.push((graphics, linked));
     }
 
     pub fn end_frame(&mut self) {
-        for graphics in self.linked.drain(..) {
+        for (graphics, _) in self.linked.extract_if(.., |(_, linked)| linked.get().is_some()) {
             let compiler = Arc::clone(&self.compiler);
             // If this fails, the linked pipeline stays.
             self.pool.spawn(Priority::Later, move || drop(compiler.optimized(&mut Effort::default(), &graphics)));

@@ -275,16 +275,7 @@ impl Compiler {
         }
         let mut library = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(subset.unwrap_or_default());
         if subset.is_some() {
-            info = info
-                .flags(
-                    vk::PipelineCreateFlags::LIBRARY_KHR
-                        | if std::env::var_os("HASTY").is_some() {
-                            vk::PipelineCreateFlags::DISABLE_OPTIMIZATION
-                        } else {
-                            vk::PipelineCreateFlags::empty()
-                        },
-                )
-                .push_next(&mut library);
+            info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut library);
         }
         self.device.new_graphics_pipeline(info.push_next(&mut rendering))
     }

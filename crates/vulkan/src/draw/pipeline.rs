@@ -153,7 +153,7 @@ impl Pipelines {
             }
         };
         if links {
-            programs.background.optimize(graphics);
+            programs.background.optimize(graphics, Arc::clone(&first));
         }
         recorder.stats.pipelines += 1;
         let entry = Entry { current: Bindable::Ordered(Arc::clone(&first)), better, _first: first };

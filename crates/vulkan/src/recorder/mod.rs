@@ -51,6 +51,9 @@ const MAX_IN_FLIGHT: (usize, u64) = (24, 256 << 20);
 /// later one of a frame takes four times as many draws, three times over.
 const BATCH_LIMITS: (u32, u64) = (2048, 64 << 20);
 
+/// The GPU runs dry during a wait for a pipeline, so the batch ends this soon after one.
+const CAPACITY_AFTER_WAIT: u32 = 256;
+
 /// A script goes to the scribe once it is this long, which is some 300 draws.
 const SCRIPT_BYTES: usize = 64 << 10;
 
@@ -288,6 +291,9 @@ impl Recorder {
         self.queue_script();
         self.scribe.queue(Job::Await(Box::new(make)));
         self.is_long = true;
+        if self.capacity > CAPACITY_AFTER_WAIT {
+            (self.work, self.capacity) = (0, CAPACITY_AFTER_WAIT);
+        }
     }
 
     /// Whether the batch has any command.

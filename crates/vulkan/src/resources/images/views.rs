@@ -26,6 +26,8 @@ pub(in crate::resources) const NULL_IMAGE: ImageBinding = ImageBinding {
 const MAX_DESCRIPTORS: usize = 1 << 16;
 /// An FMASK entry that says that each sample has its own colour, which is how our images are.
 const IDENTITY_FMASK: u32 = 0x7654_3210;
+/// How many sizes of it are kept.
+const MAX_FMASKS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum ViewUse {
@@ -41,7 +43,6 @@ pub(super) struct ViewKey {
     aspect: vk::ImageAspectFlags,
     levels: Range<u32>,
     layers: Range<u32>,
-
     /// `DST_SEL` values that name the host's channels.
     swizzle: [u8; 4],
     usage: ViewUse,
@@ -199,6 +200,7 @@ impl Resources {
         Ok(Target { view: self.view(id, key)?.0, part })
     }
 
+    /// Starts to fetch what [`Self::bind_image`] will read for this descriptor into the processor's cache.
     #[inline]
     pub(in crate::resources) fn expect_image(&self, descriptor: &[u32; 8]) {
         self.images.recent.fetch_ahead(descriptor);
@@ -221,6 +223,7 @@ impl Resources {
         self.bind_unusual_image(descriptor, usage)
     }
 
+    /// For what is not among the recent textures, such as a target. It is still quick if nothing has changed.
     #[inline(never)]
     fn bind_unusual_image(&mut self, descriptor: ImageDescriptor, usage: ImageUse) -> Result<ImageBinding> {
         let now = self.version();
@@ -424,6 +427,11 @@ impl Resources {
             return Ok(NULL_IMAGE);
         }
         if !self.images.views.fmasks.contains_key(&size) {
+            if self.images.views.fmasks.len() == MAX_FMASKS {
+                self.recorder.retire(std::mem::take(&mut self.images.views.fmasks));
+                self.images.views.forget_descriptors();
+                self.images.recent.clear();
+            }
             let key = ViewKey::plain(
                 vk::ImageViewType::TYPE_2D_ARRAY,
                 vk::Format::R32_UINT,
