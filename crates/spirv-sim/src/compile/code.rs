@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::program::{GroupOp, Op, Pc, Program, Reg};
 use crate::{Fault, float, limits};
 
+/// What [`limits::PROGRAM_SIZE`] counts.
+pub(super) const TOO_LARGE: &str = "instructions and scalars, with calls inlined,";
+
 pub(super) type Regs = SmallVec<[Reg; 4]>;
 
 pub(super) struct Code {
@@ -41,7 +44,7 @@ impl Code {
     pub fn charge(&mut self, work: u64) -> Result<()> {
         self.work = self.work.saturating_add(work);
         let size = self.work.max(self.program.registers.into()).max(self.here().into());
-        Fault::check_limit(size, limits::PROGRAM_SIZE, "instructions and scalars, with calls inlined,")
+        Fault::check_limit(size, limits::PROGRAM_SIZE, TOO_LARGE)
     }
 
     pub fn here(&self) -> Pc {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rspirv::spirv::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::code::TOO_LARGE;
 use super::{Compiler, Regs, Value};
 use crate::alu::{Alu, ones};
 use crate::error::Result;
@@ -84,6 +85,23 @@ impl Compiler<'_> {
         Ok(switch.rest(2).chunks_exact(if bits == 64 { 3 } else { 2 }).map(case).collect())
     }
 
+    /// How many instructions a function has with its calls inlined. What is wrong with it is left to [`Self::inline`].
+    fn inlined_size(&mut self, id: Id, depth: u64, known: &mut FxHashMap<Id, u64>) -> u64 {
+        if depth > limits::NESTING || known.contains_key(&id) {
+            return known.get(&id).copied().unwrap_or(0);
+        }
+        known.insert(id, 0);
+        let (Ok(function), mut size) = (self.function(id), 0_u64) else { return 0 };
+        for index in function.order.iter().flat_map(|block| function.blocks[block].instructions.clone()) {
+            let it = self.module.instruction(index);
+            let callee = if it.op == Op::FunctionCall { it.id(0).ok() } else { None };
+            let inner = callee.map_or(0, |callee| self.inlined_size(callee, depth + 1, known));
+            size = size.saturating_add(inner).saturating_add(1);
+        }
+        known.insert(id, size);
+        size
+    }
+
     /// Writes a copy of a function, and gives its result to the call.
     pub(super) fn inline(&mut self, id: Id, arguments: &[Value], call: Option<Instruction<'_>>) -> Result<()> {
         if self.calls.contains(&id) {
@@ -91,6 +109,11 @@ impl Compiler<'_> {
         }
         Fault::check_limit(self.calls.len() as u64 + 1, limits::NESTING, "nested calls")?;
         let function = self.function(id)?;
+        if self.calls.is_empty() {
+            // A few calls can stand for more than is quick to count by writing it.
+            let size = self.inlined_size(id, 0, &mut FxHashMap::default());
+            Fault::check_limit(size, limits::PROGRAM_SIZE, TOO_LARGE)?;
+        }
         if function.parameters.len() != arguments.len() {
             return Err(Fault::malformed("the arguments do not fit the function"));
         }
