@@ -46,15 +46,20 @@ pub type PushedBuffers = [[u32; 3]; PUSHED_BUFFERS];
 pub const PUSHED_BUFFERS: usize = 6;
 const _: () = assert!(size_of::<PushConstants>() + size_of::<PushedBuffers>() <= 128);
 
-/// The index, in a primitive or hull shader's user data, of the two dwords that it finds in `s0` and `s1`.
-pub const USER_DATA_ADDRESS: u8 = 32;
+/// How many dwords of user data a title may set for one stage.
+pub const OWN_USER_DATA: usize = 32;
+/// The scalar registers in which a primitive or hull shader finds the dwords that follow those: the address of more
+/// user data, and that of its back half, to which a front half jumps.
+pub const ADDRESS_REGISTERS: [u32; 4] = [0, 1, 6, 7];
+/// All the user data of a primitive or hull shader.
+pub type UserData = [u32; OWN_USER_DATA + ADDRESS_REGISTERS.len()];
 
 /// What lies before the table of a module from [`Program::translate_flat`](crate::Program::translate_flat).
 #[derive(Clone, Copy, Debug, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct FlatInputs {
     /// The user data.
-    pub user_data: [u32; USER_DATA_ADDRESS as usize + 2],
+    pub user_data: UserData,
     /// The address of the shader's first instruction.
     pub code: u64,
 }

@@ -15,7 +15,7 @@ pub struct Source<'a> {
     pub memory: &'a mut dyn Memory,
     /// The first instruction.
     pub entry: GuestAddr,
-    /// The user data, consulted only for the targets of calls, such as a fetch shader's.
+    /// The user data, consulted only for the targets of calls and jumps, such as a fetch shader or a back half.
     pub user_data: &'a [u32],
 }
 
@@ -29,7 +29,7 @@ pub struct Program {
     plan: Plan,
     sites: Sites,
     code: Vec<Range<GuestAddr>>,
-    call_user_data: u32,
+    call_user_data: u64,
     instructions: usize,
 }
 
@@ -72,7 +72,7 @@ impl Program {
 
     /// One bit for each dword of user data that a call target came from. The program fits only draws that agree
     /// with its [`Source`] on those.
-    pub fn call_user_data(&self) -> u32 {
+    pub fn call_user_data(&self) -> u64 {
         self.call_user_data
     }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use setebos_rdna2::micro::Val;
 
 use crate::NumberType;
+use crate::layout::{ADDRESS_REGISTERS, OWN_USER_DATA};
 
 /// How many lanes a guest wave has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -293,8 +294,11 @@ impl Stage {
         matches!(self, Self::Compute(ComputeStage { takes_turns: true, .. }))
     }
 
-    pub(crate) fn first_user_register(&self) -> u32 {
-        if self.is_dispatched() || matches!(self, Self::Pixel(_)) { 0 } else { 8 }
+    /// Each scalar register that starts with user data, and the index of its dword.
+    pub(crate) fn user_registers(&self) -> impl Iterator<Item = (u32, u8)> {
+        let is_merged = !(self.is_dispatched() || matches!(self, Self::Pixel(_)));
+        let (first, addresses) = if is_merged { (8, &ADDRESS_REGISTERS[..]) } else { (0, &[][..]) };
+        (first..).zip(0..self.user_data_count() as u8).chain(addresses.iter().copied().zip(OWN_USER_DATA as u8..))
     }
 
     /// How many dwords of user data the shader starts with.

@@ -1,7 +1,7 @@
 //! The shader stages, as the compiler wants them described.
 
 use setebos_abi::GuestAddr;
-use setebos_shader::layout::USER_DATA_ADDRESS;
+use setebos_shader::layout::{OWN_USER_DATA, UserData};
 use setebos_shader::{ComputeStage, Domain, PixelStage, Role, Spacing, Tessellator, VertexStage, WaveSize};
 
 use super::{Fill, Raster};
@@ -63,20 +63,18 @@ impl Stages {
     }
 }
 
-/// The user data of a primitive or hull shader, and then the two dwords of its address register.
-pub type UserData = [u32; USER_DATA_ADDRESS as usize + 2];
-
 /// The user data of the hull shader, or else the primitive shader.
 #[inline]
 pub fn user_data(registers: &Registers, role: Role) -> UserData {
-    let (bank, address) = match role {
-        Role::Hull => (SPI_SHADER_USER_DATA_HS, SPI_SHADER_USER_DATA_ADDR_LO_HS),
-        _ => (SPI_SHADER_USER_DATA_GS, SPI_SHADER_USER_DATA_ADDR_LO_GS),
+    let (bank, address, back) = match role {
+        Role::Hull => (SPI_SHADER_USER_DATA_HS, SPI_SHADER_USER_DATA_ADDR_LO_HS, SPI_SHADER_PGM_LO_HS),
+        _ => (SPI_SHADER_USER_DATA_GS, SPI_SHADER_USER_DATA_ADDR_LO_GS, SPI_SHADER_PGM_LO_GS),
     };
     let mut data: UserData = [0; _];
-    let (own, rest) = data.split_at_mut(USER_DATA_ADDRESS.into());
+    let (own, rest) = data.split_at_mut(OWN_USER_DATA);
     own.copy_from_slice(registers.slice(bank));
-    rest.copy_from_slice(&[registers[address], registers[address + 1]]);
+    let back = registers.address(back, back + 1).0;
+    rest.copy_from_slice(&[registers[address], registers[address + 1], back as u32, (back >> 32) as u32]);
     data
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Choices<'a, 'c> {
     pub code: &'a mut Code<'c>,
     pub user_data: &'a [u32],
     /// One bit for each dword of that which was looked at.
-    pub user_data_used: u32,
+    pub user_data_used: u64,
     /// How many more nodes may be looked at.
     pub budget: &'a mut usize,
 }
@@ -81,8 +81,7 @@ impl Choices<'_, '_> {
                 None
             }
             (Op::Input(Input::UserData(index)), _) => {
-                // The address in `s0` and `s1` has no bit, so nothing would keep the program to draws that agree on it.
-                self.user_data_used |= 1_u32.checked_shl(index.into())?;
+                self.user_data_used |= 1 << index;
                 Some([u64::from(*self.user_data.get(usize::from(index))?)].into())
             }
             (Op::Alu(alu), &[a, ref rest @ ..]) if rest.len() < 2 => {

@@ -73,7 +73,7 @@ pub(super) fn walk(
     stage: &Stage,
     user_data: &[u32],
     targets: &Targets,
-) -> Result<(Vec<Step>, u32), Error> {
+) -> Result<(Vec<Step>, u64), Error> {
     let mut steps: Vec<Step> = Vec::new();
     let mut frames = vec![Frame { caller: 0, return_address: 0, depth: 0 }];
     let mut found = Found::default();

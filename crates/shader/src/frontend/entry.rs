@@ -3,22 +3,16 @@
 use setebos_rdna2::micro::{Register, Val, Wave};
 
 use crate::ir::{Builder, Input, Interpolation, Op, Sampling, Type};
-use crate::layout::USER_DATA_ADDRESS;
 use crate::lower::FAR_CORNERS;
 use crate::{ComputeStage, PixelStage, Stage, VertexStage};
 
 pub(super) type Set<'a, 'm> = &'a mut dyn FnMut(Register, Val<'m>);
 
 pub(super) fn registers<'m>(builder: &'m Builder, stage: &Stage, set: Set<'_, 'm>) {
-    for index in 0..stage.user_data_count() {
-        set(Register::scalar(stage.first_user_register() + index), builder.input(Input::UserData(index as u8)));
+    for (number, index) in stage.user_registers() {
+        set(Register::scalar(number), builder.input(Input::UserData(index)));
     }
     set(Register::MODE, builder.word(setebos_rdna2::initial_mode(stage.rsrc1())));
-    if stage.first_user_register() > 0 {
-        (0..2).for_each(|half| {
-            set(Register::scalar(half.into()), builder.input(Input::UserData(USER_DATA_ADDRESS + half)))
-        });
-    }
     let active = match stage {
         Stage::Compute(group) if !stage.is_dispatched() => super::launch::registers(builder, group, stage, set),
         Stage::Compute(compute) => self::compute(builder, compute, stage, set),
@@ -49,7 +43,7 @@ fn compute<'m>(builder: &'m Builder, compute: &ComputeStage, stage: &Stage, set:
 
 /// The wave is the only one of its group, and has one vertex and one primitive. See [`FAR_CORNERS`].
 fn vertex<'m>(builder: &'m Builder, vertex: &VertexStage, set: Set<'_, 'm>) -> Val<'m> {
-    for (number, bits) in (2..).zip([1 << 12 | 1 << 22, 1 | 1 << 8 | 1 << 28, 0, 0, 0, 0]) {
+    for (number, bits) in (2..).zip([1 << 12 | 1 << 22, 1 | 1 << 8 | 1 << 28, 0, 0]) {
         set(Register::scalar(number), builder.word(bits));
     }
     (0..8).for_each(|number| set(Register::vector(number), builder.word(0)));

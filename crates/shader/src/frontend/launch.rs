@@ -49,7 +49,7 @@ pub(super) fn registers<'m>(builder: &'m Builder, group: &ComputeStage, stage: &
     for (index, number) in (0_u32..).zip([Some(2), Some(3), Some(4)].into_iter().chain(patched)) {
         number.into_iter().for_each(|number| set(Register::scalar(number), dword(wave * scalars + index)));
     }
-    (5..8).for_each(|number| set(Register::scalar(number), builder.word(0)));
+    set(Register::scalar(5), builder.word(0));
     let thread = builder.input(Input::LocalIndex).umin(member(builder, offset_of!(Launch, input_lanes)) - 1);
     (0..vectors).for_each(|index| set(Register::vector(index), dword(thread * vectors + (waves * scalars + index))));
     builder.always()

@@ -24,7 +24,7 @@ use crate::{Error, Source, Stage};
 pub(crate) struct Lifted {
     pub function: Function,
     pub code: Vec<Range<GuestAddr>>,
-    pub call_user_data: u32,
+    pub call_user_data: u64,
     pub instructions: usize,
 }
 

@@ -16,9 +16,9 @@ use crate::limits::MAX_INSTRUCTIONS;
 enum Known {
     Nothing,
     /// With one bit for each dword of user data that it came from.
-    Bits(Type, u64, u32),
+    Bits(Type, u64, u64),
     /// What is at an address.
-    Loaded(u64, u32),
+    Loaded(u64, u64),
     /// A vector register with one lane written, over what it was.
     Lane {
         lane: u64,
@@ -40,7 +40,7 @@ pub(super) struct Tracker {
     /// The last step that `registers` reflects.
     position: Option<usize>,
     budget: usize,
-    pub(super) user_data_used: u32,
+    pub(super) user_data_used: u64,
 }
 
 impl Tracker {
@@ -49,8 +49,9 @@ impl Tracker {
         let mut initial = vec![NOTHING; Register::COUNT];
         initial[usize::from(Register::MODE.0)] = Value(values.len() as u32);
         values.push(Known::Bits(Type::B32, setebos_rdna2::initial_mode(stage.rsrc1()).into(), 0));
-        for (index, &word) in (0..stage.user_data_count()).zip(user_data) {
-            initial[(stage.first_user_register() + index) as usize] = Value(values.len() as u32);
+        for (number, index) in stage.user_registers() {
+            let Some(&word) = user_data.get(usize::from(index)) else { continue };
+            initial[number as usize] = Value(values.len() as u32);
             values.push(Known::Bits(Type::B32, word.into(), 1 << index));
         }
         Self {
@@ -112,7 +113,7 @@ impl Run<'_, '_> {
     }
 
     /// Memory is read only now, so that only what a target depends on counts as code.
-    fn bits(&self, value: Value) -> Option<(u64, u32)> {
+    fn bits(&self, value: Value) -> Option<(u64, u64)> {
         match self.get(value) {
             Known::Bits(_, bits, sources) => Some((bits, sources)),
             Known::Loaded(address, sources) => Some((self.code.borrow_mut().data(address)?.into(), sources)),

@@ -96,9 +96,15 @@ fn a_fetch_shader_is_found_through_the_user_data() {
 }
 
 #[test]
-fn a_jump_through_the_address_of_the_user_data_is_refused() {
-    let code = assemble("s_setpc_b64 s[0:1]", WAVE);
-    let source = Source { memory: &mut code.as_slice(), entry: GuestAddr(0), user_data: &[0; 34] };
-    let error = Program::new(source, &Stage::roomy_vertex(WAVE)).unwrap_err();
-    assert!(error.to_string().contains("needs a target"), "{error}");
+fn a_jump_through_an_address_register_ties_the_program_to_that_address() {
+    for (jump, index) in [("s_load_dwordx2 s[2:3], s[0:1], 0; s_setpc_b64 s[2:3]", 32), ("s_setpc_b64 s[6:7]", 34)] {
+        let mut memory = assemble(jump, WAVE);
+        memory.resize(62, 0);
+        memory.extend([256, 0].into_iter().chain(assemble("exp pos0 v1, v1, v1, v1 done; s_endpgm", WAVE)));
+        let user_data = [&[0; 32][..], &[248, 0, 256, 0]].concat();
+        let source = Source { memory: &mut memory.as_slice(), entry: GuestAddr(0), user_data: &user_data };
+        let program = Program::new(source, &Stage::roomy_vertex(WAVE)).unwrap();
+        assert_eq!(program.call_user_data(), 0b11 << index);
+        assert_eq!(program.code().last().unwrap().end, GuestAddr(268));
+    }
 }

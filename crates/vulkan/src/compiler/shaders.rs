@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use setebos_abi::GuestAddr;
-use setebos_shader::layout::USER_DATA_ADDRESS;
+use setebos_shader::layout::UserData;
 use setebos_shader::{Error, Key, Memory, Module, Program, Source, Stage, VertexStage};
 use sha2::{Digest as _, Sha256};
 use zerocopy::IntoBytes;
@@ -129,7 +129,7 @@ impl Compiler {
             stretches.push((range.start - entry, words));
         }
         let used = |(index, _): &(usize, u32)| program.call_user_data() >> index & 1 != 0;
-        let calls = user_data.iter().copied().enumerate().take(32).filter(used).collect();
+        let calls = user_data.iter().copied().enumerate().take(u64::BITS as usize).filter(used).collect();
         let shader = Shader::new(program, Origin::Guest(stage.clone(), Code { entry: entry.0, stretches, calls }));
         // Another thread may have been quicker.
         let mut all = self.shaders.by_stage.lock();
@@ -154,7 +154,7 @@ impl Compiler {
         match origin {
             Origin::Replay(stage, exports, corners) => Some(self.replay(effort, stage, *exports, *corners)),
             Origin::Guest(stage, code) => {
-                let mut user_data = [0; USER_DATA_ADDRESS as usize + 2];
+                let mut user_data: UserData = [0; _];
                 for &(index, value) in &code.calls {
                     *user_data.get_mut(index)? = value;
                 }

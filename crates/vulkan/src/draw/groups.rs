@@ -8,9 +8,9 @@ use setebos_gpu::geometry::{
     Assembly, Groups, HullLauncher, Primitive, PrimitiveLauncher, Primitives, tessellate, tessellated,
 };
 use setebos_gpu::registers::{GE_INDX_OFFSET, Registers, TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI, VGT_HOS_MAX_TESS_LEVEL};
-use setebos_gpu::state::{self, Stages, UserData};
+use setebos_gpu::state::{self, Stages};
 use setebos_gpu::{Draw, DrawArguments, Error};
-use setebos_shader::layout::{Launch, NULL_PRIMITIVE, Patch, PushConstants};
+use setebos_shader::layout::{Launch, NULL_PRIMITIVE, Patch, PushConstants, UserData};
 use setebos_shader::{ComputeStage, IndirectUserData, Role, Stage};
 use zerocopy::{FromBytes, IntoBytes};
 

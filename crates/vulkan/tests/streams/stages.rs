@@ -8,12 +8,29 @@ use crate::draws::{GREEN, RED, assert_pixels, inside, start};
 use crate::machine::{DATA, Machine, Stream, halves};
 use crate::scene::{EXPORT, FETCH, NGG, PASS_THROUGH, PROLOGUE, buffer, vertex};
 
+/// How the front half of a fused shader ends.
+const TO_BACK_HALF: &str = "s_setpc_b64 s[6:7]";
+
 /// With primitive shaders sliced where they can be, and always whole; assembled by the CPU, and by the GPU.
 fn all_paths() -> impl Iterator<Item = Machine> {
     let machine = |names: &str| {
         Machine::with(Options { without: names.split_whitespace().map(str::to_owned).collect(), ..Options::default() })
     };
     ["", "slicing", "cpu_assembly", "slicing cpu_assembly"].into_iter().map(machine)
+}
+
+#[test]
+fn a_front_half_goes_on_in_whichever_back_half_is_set() {
+    for mut machine in all_paths() {
+        let mut stream = start(&mut machine);
+        stream.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[PROLOGUE, FETCH, TO_BACK_HALF]));
+        let backs = ["", "v_mov_b32 v14, 0; v_mov_b32 v15, 1.0"].map(|change| machine.shader(&[change, EXPORT]));
+        for (left, back) in [0, 8, 16].into_iter().zip([backs[0], backs[1], backs[0]]) {
+            machine.rectangle(stream.program(SPI_SHADER_PGM_LO_GS, back), [left, 0, left + 8, 8], 0.0, RED);
+        }
+        machine.run(&stream);
+        assert_pixels(&machine, |x, y| inside(x, y, [0, 0, 24, 8], if x / 8 == 1 { GREEN } else { RED }));
+    }
 }
 
 #[test]
@@ -29,7 +46,8 @@ fn a_geometry_shader_makes_a_square_of_each_point() {
         v_mul_lo_u32 v2, 0x100401, v1; v_add_nc_u32 v2, 0x200400, v2; v_lshl_or_b32 v2, v3, 31, v2
         exp prim v2, off, off, off done";
     let first = "v_mbcnt_lo_u32_b32 v1, -1, 0; s_and_b32 s0, s3, 0xff; v_cmpx_gt_u32 s0, v1";
-    stream.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[first, FETCH, expand, EXPORT]));
+    stream.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[first, FETCH, TO_BACK_HALF]));
+    stream.program(SPI_SHADER_PGM_LO_GS, machine.shader(&[expand, EXPORT]));
     stream.set(VGT_SHADER_STAGES_EN, NGG | 1 << 5).set(VGT_GS_OUT_PRIM_TYPE, 2).set(VGT_GS_MAX_VERT_OUT, 4);
     let points: Vec<_> = (0..20).map(|number| vertex([3 * number, 0], 0.0, 0xff00_0000 | number)).collect();
     stream.set(VGT_GS_ONCHIP_CNTL, 8 | 8 << 11).set_all(SPI_SHADER_USER_DATA_GS.at(0), &machine.vertices(&points));
@@ -51,7 +69,8 @@ fn patches_pass_through_the_rings_to_either_tessellator() {
         let domain = "v_lshlrev_b32 v2, 5, v7; buffer_load_dwordx4 v[10:13], v2, s[8:11], s4 offen
             buffer_load_dwordx4 v[14:17], v2, s[8:11], s4 offen offset:16
             v_fmac_f32 v10, 0x3d000000, v5; v_fmac_f32 v11, 0x3d000000, v6";
-        stream.program(SPI_SHADER_PGM_LO_LS, machine.shader(&[hull, FETCH, store]));
+        stream.program(SPI_SHADER_PGM_LO_LS, machine.shader(&[hull, FETCH, TO_BACK_HALF]));
+        stream.program(SPI_SHADER_PGM_LO_HS, machine.shader(&[store]));
         stream.program(SPI_SHADER_PGM_LO_ES, machine.shader(&[PROLOGUE, domain, EXPORT]));
         let patches: Vec<_> =
             (0..8).map(|number| vertex([8 * number, 0], (number % 4) as f32 * 1.5, GREEN | number)).collect();
