@@ -23,7 +23,7 @@ mod timers;
 
 pub use clock::{Clock, ClockId, Timespec};
 pub use debugger::{Debugger, Resumption, Stop};
-pub use diagnosis::{StackAt, Tracing, Warning};
+pub use diagnosis::{AwaitGpu, StackAt, Tracing, Warning};
 pub use equeue::{EqueueHandle, Event, EventFlags, EventKey, EventQueue, Filter};
 pub use handles::Handles;
 pub use heap::SystemHeap;

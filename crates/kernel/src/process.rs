@@ -160,7 +160,7 @@ impl Process {
         self.memory.map(Request::new(Place::System, size, name), Usage::System)
     }
 
-    /// Gives the libraries a device or a setting, by its type. Do so before the title starts.
+    /// Gives the libraries a device or a setting, by its type. Do so before the title needs it.
     pub fn provide<T: Any + Send + Sync>(&self, value: T) {
         self.provided.write().insert(TypeId::of::<T>(), Box::leak(Box::new(value)));
     }

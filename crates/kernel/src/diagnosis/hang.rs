@@ -11,11 +11,14 @@ use crate::{Process, Thread, Wait};
 /// A wait that is seen twice this far apart counts as stuck.
 const INTERVAL: Duration = Duration::from_secs(3);
 
+/// Waits until the GPU has done all that it can. A process that has one is [provided](Process::provide) with this.
+pub struct AwaitGpu(pub fn());
+
 /// Logs a report when every thread is stuck, or when some are stuck on each other's mutexes. The title is left to run,
-/// since the player or the GPU may yet wake it.
+/// since the player may yet wake it.
 pub(crate) fn watch_for_hangs(process: &'static Process) -> std::io::Result<()> {
     let watch = move || {
-        let (mut earlier, mut reported) = (BTreeMap::new(), false);
+        let (mut earlier, mut reported, mut gpu_is_done) = (BTreeMap::new(), false, false);
         while process.wait(INTERVAL).is_none() {
             let threads = process.threads().running();
             let waits = threads.iter().filter_map(|thread| Some((thread.id(), thread.waiting()?)));
@@ -26,7 +29,11 @@ pub(crate) fn watch_for_hangs(process: &'static Process) -> std::io::Result<()> 
                 let holders = std::iter::successors(Some(id), |id| holder(process, stuck(id)?));
                 holders.skip(1).take(now.len()).any(|holder| holder == id)
             };
-            let hung = threads.iter().all(|thread| stuck(&thread.id()).is_some()) || now.keys().any(in_cycle);
+            let all_stuck = threads.iter().all(|thread| stuck(&thread.id()).is_some());
+            // A frame may take long to compile. Once it is drawn, the title gets one more interval to hear of that.
+            let awaited_gpu = process.provided().filter(|_| all_stuck && !gpu_is_done).map(|AwaitGpu(wait)| wait());
+            gpu_is_done = all_stuck;
+            let hung = all_stuck && awaited_gpu.is_none() || now.keys().any(in_cycle);
             if hung && !reported && !process.debugger().is_attached() {
                 process
                     .warn("hang", format_args!("the title seems to have hung\n{}", process.thread_report().trim_end()));

@@ -9,6 +9,7 @@ mod warnings;
 use setebos_abi::GuestAddr;
 use setebos_memory::AddressSpace;
 
+pub use self::hang::AwaitGpu;
 pub(crate) use self::hang::watch_for_hangs;
 pub use self::trace::{StackAt, Tracing};
 pub use self::warnings::Warning;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use setebos_abi::Ambient;
 use setebos_gpu::job::Job;
 use setebos_gpu::{Counters, Error, Flip, Gpu, Listener, Picture, QueueId, Renderer, ScanOut, StreamError};
-use setebos_kernel::{Ending, Process};
+use setebos_kernel::{AwaitGpu, Ending, Process};
 
 use crate::driver::Interrupts;
 use crate::video_out::Display;
@@ -72,6 +72,7 @@ impl Hardware {
         let gpu =
             Gpu::start(process.memory(), (devices.open_renderer)()?, Arc::new(wiring)).map_err(|it| it.to_string())?;
         display.start(Arc::clone(&gpu)).map_err(|error| error.to_string())?;
+        process.provide(AwaitGpu(|| _ = Self::started().map(|it| it.gpu.settle())));
         Ok(Self { gpu, display, interrupts })
     }
 

@@ -38,6 +38,14 @@ fn end_after_saving(title: &Path, mut command: Command, options: &[&str], end: i
     let (output, stats) = (home.path().join("output"), home.path().join("stats.json"));
     command.arg("run").arg(title).arg("--home").arg(home.path()).arg("--stats").arg(&stats).args(options);
     command.args(["--", "write", "and-wait"]).stdout(File::create(&output).unwrap()).process_group(0);
+    // A run keeps ignoring hang-ups if it is started so, as these tests may have been.
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
     let mut running = Running(command.spawn().unwrap());
     appears(&output, "ok");
     end(running.0.id(), home.path());
