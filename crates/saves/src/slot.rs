@@ -40,7 +40,14 @@ impl Version {
 #[derive(Debug)]
 pub struct Lease {
     pub(crate) slot: Slot,
-    _lock: fs::File,
+    lock: fs::File,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // Closing would not be enough while a child process that is starting has a copy of the descriptor.
+        _ = self.lock.unlock();
+    }
 }
 
 impl Slot {
@@ -74,7 +81,7 @@ impl Slot {
         let path = self.beside(".locks")?;
         let lock = fs::File::create(&path).at(&path)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Lease { slot: self.clone(), _lock: lock }),
+            Ok(()) => Ok(Lease { slot: self.clone(), lock }),
             Err(TryLockError::WouldBlock) => Err(Error::Busy),
             Err(TryLockError::Error(error)) => Err(Error::Io(path, error)),
         }
