@@ -58,6 +58,9 @@ int main(void) {
     short written;
     SHOW(snprintf(text, 4, "%s%hn", "truncated", &written));
     SHOW(snprintf(NULL, 0, "%1000000d", 1));
+    char unpadded[8] = "", too_wide[] = "a%3000000000d";
+    SHOW(snprintf(unpadded, sizeof unpadded, too_wide, 1));
+    SHOW(unpadded[1]);
     SHOW(asprintf(&allocated, "%s-%d", text, written));
     puts(allocated);
 }

@@ -164,7 +164,12 @@ impl Printer<'_> {
 
     fn field(&mut self, shape: Shape, field: Field) -> CResult {
         let text: usize = [field.prefix[0], field.prefix[1], field.body, field.suffix].iter().map(|it| it.len()).sum();
-        let padding = shape.width.saturating_sub(text + field.leading_zeros + field.trailing_zeros);
+        let filled = text + field.leading_zeros + field.trailing_zeros;
+        // Otherwise gigabytes of padding would come before the failure.
+        if self.length + filled.max(shape.width) > i32::MAX as usize {
+            return Err(Errno::EOVERFLOW.into());
+        }
+        let padding = shape.width.saturating_sub(filled);
         let (before, zeros, after) = match shape.flags {
             Flags { left: true, .. } => (0, 0, padding),
             Flags { zero: true, .. } => (0, padding, 0),
