@@ -1,6 +1,6 @@
 //! Exporting and importing. An archive is a ZIP file with `TITLE/USER/SLOT/` holding each slot's current version.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use std::{error, fs};
@@ -16,9 +16,24 @@ use crate::{At, Description, Error, Result, Slot, SlotId, Store, tree};
 /// An archive holds this file, with this text.
 const MARK: (&str, &str) = ("setebos-saves.txt", "setebos-saves 1\n");
 const MAX_BYTES: u64 = 16 << 30;
-const MAX_ENTRIES: usize = 200_000;
+const MAX_ENTRIES: u64 = 200_000;
 
 type Fallible<T = ()> = std::result::Result<T, Box<dyn error::Error + Send + Sync>>;
+
+/// How much an archive holds.
+struct Extent {
+    entries: u64,
+    bytes: u64,
+}
+
+impl Extent {
+    fn check(&self) -> Fallible {
+        if self.entries > MAX_ENTRIES || self.bytes > MAX_BYTES {
+            return Err(format!("it passes the limit of {MAX_ENTRIES} files and {} GiB", MAX_BYTES >> 30).into());
+        }
+        Ok(())
+    }
+}
 
 impl Store {
     /// Writes the slots' current versions to an archive, which appears only when it is whole. Returns which they were.
@@ -26,10 +41,11 @@ impl Store {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
         let file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
         let (mut archive, mut exported) = (ZipWriter::new(file.as_file()), Vec::new());
+        let mut total = Extent { entries: 1, bytes: MARK.1.len() as u64 };
         for slot in slots {
             let _lease = slot.lease()?;
             let Some(version) = slot.latest()? else { continue };
-            add(&mut archive, &slot.id, &version).map_err(io::Error::other).at(path)?;
+            add(&mut archive, &mut total, &slot.id, &version).map_err(io::Error::other).at(path)?;
             exported.push(slot.id.clone());
         }
         if exported.is_empty() {
@@ -76,8 +92,13 @@ impl Store {
     }
 }
 
-fn add(archive: &mut ZipWriter<&fs::File>, id: &SlotId, version: &Path) -> Fallible {
-    for entry in tree::list(version)? {
+/// Refuses to make an archive that could not be imported.
+fn add(archive: &mut ZipWriter<&fs::File>, total: &mut Extent, id: &SlotId, version: &Path) -> Fallible {
+    let entries = tree::list(version)?;
+    total.entries += entries.len() as u64;
+    total.bytes = entries.iter().filter_map(|entry| entry.size).fold(total.bytes, u64::saturating_add);
+    total.check().map_err(|excess| format!("{excess}; export fewer titles at a time"))?;
+    for entry in entries {
         let inside = entry.path.iter().map(|name| name.to_string_lossy().into_owned());
         let name = id.folders().into_iter().chain(inside).collect::<Vec<_>>().join("/");
         match entry.size {
@@ -91,8 +112,24 @@ fn add(archive: &mut ZipWriter<&fs::File>, id: &SlotId, version: &Path) -> Falli
     Ok(())
 }
 
+/// The number of entries that the end of a ZIP64 file declares, or 0 for a plain ZIP file, which cannot have too many.
+/// The library tells that only when it has read them all, and searches the whole of a file that has no such end.
+fn declared_entries(file: &mut fs::File) -> Fallible<u64> {
+    // The ZIP64 record and its locator come just before the last record, which may have a comment.
+    const ZIP64: usize = 56 + 20;
+    const LONGEST: u64 = ZIP64 as u64 + 22 + 0xffff;
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST)))?;
+    file.take(LONGEST).read_to_end(&mut tail)?;
+    let last = tail.windows(4).rposition(|it| it == b"PK\x05\x06").ok_or("it is not a ZIP file, or is cut short")?;
+    let record = tail[..last].last_chunk::<ZIP64>().filter(|record| record.starts_with(b"PK\x06\x06"));
+    Ok(record.and_then(|record| record[32..].first_chunk()).map_or(0, |&count| u64::from_le_bytes(count)))
+}
+
 fn unpack(path: &Path, folder: &Path) -> Fallible {
-    let mut archive = ZipArchive::new(io::BufReader::new(fs::File::open(path)?))?;
+    let mut file = fs::File::open(path)?;
+    Extent { entries: declared_entries(&mut file)?, bytes: 0 }.check()?;
+    let mut archive = ZipArchive::new(io::BufReader::new(file))?;
     let mut mark = String::new();
     archive
         .by_name(MARK.0)
@@ -102,9 +139,8 @@ fn unpack(path: &Path, folder: &Path) -> Fallible {
     if mark != MARK.1 {
         return Err(format!("its format is {:?}, and this release reads {:?}", mark.trim(), MARK.1.trim()).into());
     }
-    if archive.len() > MAX_ENTRIES || archive.decompressed_size().is_some_and(|size| size > MAX_BYTES.into()) {
-        return Err(format!("it passes the limit of {MAX_ENTRIES} files and {} GiB", MAX_BYTES >> 30).into());
-    }
+    let bytes = archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX));
+    Extent { entries: archive.len() as u64, bytes }.check()?;
     let mut room = MAX_BYTES;
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;

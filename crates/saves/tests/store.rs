@@ -90,6 +90,18 @@ fn an_archive_replaces_but_keeps() {
 }
 
 #[test]
+fn an_archive_that_could_not_be_imported_is_not_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, archive) = (Store::new(folder.path().join("saves")), folder.path().join("saves.zip"));
+    let slot = slot(&store, b"large");
+    save(&slot, "");
+    let data = slot.current().unwrap().unwrap().files().join("data");
+    fs::File::create(data).unwrap().set_len(16 << 30).unwrap();
+    assert!(store.export(&[slot], &archive).unwrap_err().to_string().contains("16 GiB"));
+    assert!(!archive.exists());
+}
+
+#[test]
 fn an_archive_stays_inside_the_store() {
     let folder = tempfile::tempdir().unwrap();
     let (store, path) = (Store::new(folder.path().join("a/saves")), folder.path().join("saves.zip"));

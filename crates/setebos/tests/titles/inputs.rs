@@ -90,6 +90,7 @@ pub const INPUTS: &[Input] = &[
     limited("inlined SPIR-V calls", SIMULATE, branching_calls, (30, "16777216")),
     growing("SPIR-V instructions", SIMULATE, sums, 20_000),
     Input { usual: Some(100), ..limited("files in a save archive", IMPORT, archive, (200_001, "200000 files")) },
+    limited("a large file that is no save archive", IMPORT, zeros, (64 << 30, "not a ZIP file")),
     limited("the size of a save archive", IMPORT, inflated_archive, (5, "16 GiB")),
     limited("a line of recorded input", PLAY, long_line, (3 << 30, "4096")),
     growing("recorded input", PLAY, recording, 20_000),
