@@ -24,6 +24,7 @@ typedef struct {
 
 int sceKernelAioSubmitReadCommands(SceKernelAioRequest *, int count, int priority, int *id);
 int sceKernelAioSubmitWriteCommands(SceKernelAioRequest *, int count, int priority, int *id);
+int sceKernelAioCancelRequest(int id, int *state);
 int sceKernelAioWaitRequest(int id, int *state, SceKernelUseconds *), sceKernelAioDeleteRequest(int id, int *result);
 
 typedef struct {

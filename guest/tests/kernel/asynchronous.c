@@ -21,6 +21,14 @@ static void aio(void) {
     FAILS(results[1].value, EBADF);
     CHECK(!sceKernelAioDeleteRequest(id, &state) && !state);
     FAILS(sceKernelAioWaitRequest(id, &state, NULL), ESRCH);
+
+    /* A batch that has begun runs to its end, so try until one has not. */
+    for (int cancelled = 0; cancelled != SCE_KERNEL_AIO_STATE_ABORTED;) {
+        CHECK(!sceKernelAioSubmitReadCommands(reads, 1, 1, &id) && !sceKernelAioCancelRequest(id, &cancelled));
+        CHECK(!sceKernelAioWaitRequest(id, &state, NULL) && results[0].state == state);
+        OK(sceKernelAioDeleteRequest(id, &state));
+    }
+    FAILS(results[0].value, ECANCELED);
 }
 
 static void apr(void) {

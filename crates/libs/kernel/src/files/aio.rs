@@ -45,6 +45,8 @@ assert_size!(Request, 40);
 struct Batches {
     issued: i32,
     states: FxHashMap<BatchId, i32>,
+    /// The requests of the batches that have not begun.
+    waiting: FxHashMap<BatchId, Vec<Request>>,
 }
 
 struct Aio {
@@ -59,13 +61,15 @@ impl Batches {
         self.states.get(&id).copied().ok_or(Errno::ESRCH)
     }
 
-    /// Moves a batch on if it has not begun, and returns its state.
-    fn take(&mut self, id: BatchId, next: i32) -> KernelResult<i32> {
-        let state = self.states.get_mut(&id).ok_or(Errno::ESRCH)?;
-        if *state == SUBMITTED {
-            *state = next;
-        }
-        Ok(*state)
+    /// Moves a batch on if it has not begun, and returns its requests.
+    fn take(&mut self, id: BatchId, next: i32) -> Option<Vec<Request>> {
+        self.waiting.remove(&id).inspect(|_| _ = self.states.insert(id, next))
+    }
+
+    /// Aborts a batch if it has not begun, and returns its state.
+    fn cancel(&mut self, id: BatchId) -> KernelResult<i32> {
+        self.take(id, ABORTED).iter().flatten().for_each(|request| request.finish(Err(Errno::ECANCELED)));
+        self.state(id)
     }
 }
 
@@ -75,6 +79,14 @@ impl Request {
         let memory = Process::get().memory();
         memory.write(self.result, value.as_bytes())?;
         Ok(memory.write(self.result + 8, state.as_bytes())?)
+    }
+
+    fn finish(&self, outcome: KernelResult<usize>) {
+        // A title that has unmapped the place for the result cannot be told it.
+        let _ = match outcome {
+            Ok(count) => self.report(count as i64, COMPLETED),
+            Err(errno) => self.report((SceError::from(errno).0 as i32).into(), ABORTED),
+        };
     }
 
     fn run(&self, file: &dyn File, access: Access) -> KernelResult<usize> {
@@ -97,19 +109,14 @@ impl Aio {
         let id = self.batches.update(|batches| {
             batches.issued = batches.issued % i32::MAX + 1;
             batches.states.insert(BatchId(batches.issued), SUBMITTED);
+            batches.waiting.insert(BatchId(batches.issued), requests);
             BatchId(batches.issued)
         });
         self.workers.submit(move || {
             let batches = &Self::get().batches;
-            if batches.update(|batches| batches.take(id, PROCESSING)) != Ok(PROCESSING) {
-                return;
-            }
+            let Some(requests) = batches.update(|batches| batches.take(id, PROCESSING)) else { return };
             for (request, file) in requests.iter().zip(files) {
-                // A title that has unmapped the place for the result cannot be told it.
-                let _ = match file.and_then(|file| request.run(&*file, access)) {
-                    Ok(count) => request.report(count as i64, COMPLETED),
-                    Err(errno) => request.report((SceError::from(errno).0 as i32).into(), ABORTED),
-                };
+                request.finish(file.and_then(|file| request.run(&*file, access)));
             }
             batches.update(|batches| batches.states.insert(id, COMPLETED));
         })?;
@@ -266,12 +273,12 @@ fn sceKernelAioWaitRequests(
 /// A batch that has begun runs to its end.
 #[export]
 fn sceKernelAioCancelRequest(aio: &Aio, id: BatchId, state: Out<i32>) -> KernelResult {
-    state.write(aio.batches.update(|batches| batches.take(id, ABORTED))?)
+    state.write(aio.batches.update(|batches| batches.cancel(id))?)
 }
 
 #[export]
 fn sceKernelAioCancelRequests(aio: &Aio, ids: Ptr<BatchId>, count: i32, states: Ptr<i32>) -> KernelResult {
-    aio.each(ids, count, states, |batches, id| batches.take(id, ABORTED))
+    aio.each(ids, count, states, Batches::cancel)
 }
 
 #[export]
