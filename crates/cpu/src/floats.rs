@@ -16,6 +16,11 @@ pub struct FloatControl {
 }
 
 impl FloatControl {
+    /// What a title starts with, as obSCEne measured it: denormal numbers are read and written as zero.
+    pub const CONSOLE: Self = Self { sse: 0x9fc0, x87: 0x037f };
+    /// What the host's code expects: denormal numbers are kept.
+    const HOST: Self = Self { sse: 0x1f80, ..Self::CONSOLE };
+
     /// The calling thread's.
     #[inline]
     pub fn get() -> Self {
@@ -29,5 +34,14 @@ impl FloatControl {
         if self != Self::get() {
             os::set_float_control((self.sse & MODES) as u16, self.x87 as u16);
         }
+    }
+
+    /// Runs `work` under the host's modes. On Linux, a thread that it starts keeps them.
+    pub fn as_host<T>(work: impl FnOnce() -> T) -> T {
+        let guest = Self::get();
+        Self::HOST.set();
+        let result = work();
+        guest.set();
+        result
     }
 }

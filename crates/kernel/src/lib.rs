@@ -28,7 +28,7 @@ pub use equeue::{EqueueHandle, Event, EventFlags, EventKey, EventQueue, Filter};
 pub use handles::Handles;
 pub use heap::SystemHeap;
 pub use process::{Config, CreateError, Ending, Process};
-pub use setebos_cpu::{call as call_guest, lend as lend_to_guest};
+pub use setebos_cpu::{FloatControl, call as call_guest, lend as lend_to_guest};
 pub use sync::{Monitor, Wait};
 pub use thread::Thread;
 pub use timers::{TimerId, Timers};

@@ -40,8 +40,12 @@ static void flip(int buffer, int64_t argument) {
 }
 
 int main(void) {
+    /* Any inexact result traps while the GPU starts, so its threads must have float modes of their own. */
+    __builtin_ia32_ldmxcsr(0x8fc0);
     EXPECT(sceVideoOutOpen(1, 0, 0, NULL), SCE_VIDEO_OUT_ERROR_INVALID_VALUE);
     EXPECT(video = sceVideoOutOpen(0xff, 0, 0, NULL), 0x4e100100);
+    EXPECT(__builtin_ia32_stmxcsr() & 0xffc0, 0x8fc0);
+    __builtin_ia32_ldmxcsr(0x9fc0);
     EXPECT(sceVideoOutOpen(0xff, 0, 0, NULL), SCE_VIDEO_OUT_ERROR_RESOURCE_BUSY);
     EXPECT(sceVideoOutSetFlipRate(7, 0), SCE_VIDEO_OUT_ERROR_INVALID_HANDLE);
     EXPECT(sceVideoOutGetVblankStatus(video, NULL), SCE_VIDEO_OUT_ERROR_INVALID_ADDRESS);

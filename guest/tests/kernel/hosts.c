@@ -125,10 +125,11 @@ static void *float_modes(void *unused) {
 }
 
 int main(void) {
-    EXPECT(float_modes(NULL), 0x037f1f80);
-    __builtin_ia32_ldmxcsr(0x9fc0);
-    EXPECT(join(spawn(float_modes, NULL)), 0x037f9fc0);
+    EXPECT(float_modes(NULL), 0x037f9fc0);
+    __builtin_ia32_ldmxcsr(0x7f80);
+    EXPECT(join(spawn(float_modes, NULL)), 0x037f7f80);
     red_zone();
+    EXPECT(float_modes(NULL), 0x037f7f80);
     pthread_t thread;
     OK(pthread_create(&thread, NULL, thread_block, (void *)3));
     thread_block((void *)100);

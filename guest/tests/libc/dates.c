@@ -45,8 +45,19 @@ static void maths(double x, double y) {
     putchar('\n');
 }
 
+static void rounding(double x) {
+    for (unsigned mode = 0; mode < 4; mode++) {
+        __builtin_ia32_ldmxcsr(0x1f80 | mode << 13);
+        double results[] = {rint(x), rintf(x), nearbyint(x), nearbyintf(x), lrint(x), llrintf(x), floor(x), ceilf(x)};
+        keep_denormals();
+        for (size_t i = 0; i < COUNT(results); i++) near(results[i], 17);
+        putchar('\n');
+    }
+}
+
 int main(void) {
     dates();
+    for (int i = 0; i < 1000; i++) rounding(ldexp((int64_t)next_random() >> next_random() % 64, -2));
     static const double values[] = {0, -0.0, 0.3, -0.7, 1, -1, 2.5, -3.5, 17.25, INFINITY, -INFINITY, NAN};
     for (size_t x = 0; x < COUNT(values); x++)
         for (size_t y = 0; y < COUNT(values); y++) maths(values[x], values[y]);

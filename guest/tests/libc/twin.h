@@ -12,6 +12,9 @@
 #define PICK(array) ((array)[next_random() % COUNT(array)])
 #define SHOW(expression) printf("%s = %lld\n", #expression, (long long)(expression))
 
+/* A title starts with denormal numbers as zero, and a native program does not. */
+__attribute__((constructor)) static void keep_denormals(void) { __builtin_ia32_ldmxcsr(0x1f80); }
+
 /* SplitMix64, with a fixed seed. */
 static inline uint64_t next_random(void) {
     static uint64_t state;

@@ -70,10 +70,10 @@ impl Prepared {
 
     /// Runs `body` on the thread. What it returns is the thread's result.
     pub fn start(self, body: impl FnOnce() -> u64 + Send + 'static) -> KernelResult {
-        // A thread inherits its maker's rounding mode, which Windows does not see to.
-        let floats = Thread::current().map(|_| FloatControl::get());
+        // A thread inherits its maker's float modes, which Windows does not see to.
+        let floats = Thread::current().map_or(FloatControl::CONSOLE, |_| FloatControl::get());
         let body = move || {
-            floats.into_iter().for_each(FloatControl::set);
+            floats.set();
             body()
         };
         let thread = self.0.clone();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use setebos_abi::Ambient;
 use setebos_gpu::job::Job;
 use setebos_gpu::{Counters, Error, Flip, Gpu, Listener, Picture, QueueId, Renderer, ScanOut, StreamError};
-use setebos_kernel::{AwaitGpu, Ending, Process};
+use setebos_kernel::{AwaitGpu, Ending, FloatControl, Process};
 
 use crate::driver::Interrupts;
 use crate::video_out::Display;
@@ -86,7 +86,8 @@ impl Ambient for Hardware {
     #[inline]
     fn get() -> &'static Self {
         let process = <Process as Ambient>::get();
-        let start = || Self::start(process).inspect_err(|reason| tracing::error!("{reason}"));
+        // The threads that start here, the driver's too, must not inherit the title's float modes.
+        let start = || FloatControl::as_host(|| Self::start(process)).inspect_err(|reason| tracing::error!("{reason}"));
         HARDWARE.get_or_init(start).as_ref().unwrap_or_else(|_| process.exit(NO_DEVICE_STATUS))
     }
 }

@@ -17,18 +17,23 @@ use crate::error::Checked;
 
 /// Declares each function for both types. In a signature or a body, `Real` is the type.
 macro_rules! functions {
-    ($($double:ident $float:ident $parameters:tt -> $result:ty $body:block)*) => {
-        mod double {
+    (mod $module:ident: $real:ty { $($function:item)* }) => {
+        mod $module {
             use super::*;
-            type Real = f64;
-            $(#[export] fn $double $parameters -> $result $body)*
-        }
+            type Real = $real;
 
-        mod float {
-            use super::*;
-            type Real = f32;
-            $(#[export] fn $float $parameters -> $result $body)*
+            /// Rounds as the thread's mode says, by way of a sum that has no room for a fraction.
+            fn to_integer(x: Real) -> Real {
+                let large = (1.0 / Real::EPSILON).copysign(x);
+                if x.abs() < large.abs() { (std::hint::black_box(x + large) - large).copysign(x) } else { x }
+            }
+
+            $($function)*
         }
+    };
+    ($($double:ident $float:ident $parameters:tt -> $result:ty $body:block)*) => {
+        functions!(mod double: f64 { $(#[export] fn $double $parameters -> $result $body)* });
+        functions!(mod float: f32 { $(#[export] fn $float $parameters -> $result $body)* });
     };
 }
 
@@ -77,10 +82,10 @@ functions! {
     round roundf (x: Real) -> Real { x.round() }
     lround lroundf (x: Real) -> i64 { x.round() as i64 }
     llround llroundf (x: Real) -> i64 { x.round() as i64 }
-    rint rintf (x: Real) -> Real { x.round_ties_even() }
-    nearbyint nearbyintf (x: Real) -> Real { x.round_ties_even() }
-    lrint lrintf (x: Real) -> i64 { x.round_ties_even() as i64 }
-    llrint llrintf (x: Real) -> i64 { x.round_ties_even() as i64 }
+    rint rintf (x: Real) -> Real { to_integer(x) }
+    nearbyint nearbyintf (x: Real) -> Real { to_integer(x) }
+    lrint lrintf (x: Real) -> i64 { to_integer(x) as i64 }
+    llrint llrintf (x: Real) -> i64 { to_integer(x) as i64 }
 
     fmod fmodf (x: Real, y: Real) -> Real { x % y }
     remainder remainderf (x: Real, y: Real) -> Real { Libm::<Real>::remainder(x, y) }
