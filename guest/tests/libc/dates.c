@@ -58,6 +58,7 @@ static void rounding(double x) {
 int main(void) {
     dates();
     for (int i = 0; i < 1000; i++) rounding(ldexp((int64_t)next_random() >> next_random() % 64, -2));
+    for (double x = 1; x < 1e38; x *= 1001) ONE(sin), ONE(cos), ONE(tan), putchar('\n');
     static const double values[] = {0, -0.0, 0.3, -0.7, 1, -1, 2.5, -3.5, 17.25, INFINITY, -INFINITY, NAN};
     for (size_t x = 0; x < COUNT(values); x++)
         for (size_t y = 0; y < COUNT(values); y++) maths(values[x], values[y]);

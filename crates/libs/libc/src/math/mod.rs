@@ -1,6 +1,6 @@
 //! Mathematics: here in `float` and `double`, and below in `long double`. As on FreeBSD, nothing here sets `errno`.
 //!
-//! The host's library, which is the faster, serves where every host has the function. The `libm` crate has the rest.
+//! The `libm` crate has every function. The host's library serves for the commonest where it is the faster.
 
 pub mod extended;
 mod special;
@@ -14,6 +14,17 @@ use setebos_abi::{Ptr, Str, export};
 
 use crate::LIBRARY;
 use crate::error::Checked;
+
+/// Calls the host's function, by the first name, or on Windows the crate's, by the second. MinGW's use the x87, so they
+/// take three to ten times as long, and lose the sine of a large angle.
+macro_rules! fastest {
+    ($host:ident | $portable:ident($($argument:expr),*)) => {
+        if cfg!(windows) { Libm::<Real>::$portable($($argument),*) } else { Real::$host($($argument),*) }
+    };
+    ($name:ident $arguments:tt) => {
+        fastest!($name | $name $arguments)
+    };
+}
 
 /// Declares each function for both types. In a signature or a body, `Real` is the type.
 macro_rules! functions {
@@ -38,14 +49,14 @@ macro_rules! functions {
 }
 
 functions! {
-    acos acosf (x: Real) -> Real { x.acos() }
-    asin asinf (x: Real) -> Real { x.asin() }
-    atan atanf (x: Real) -> Real { x.atan() }
-    atan2 atan2f (y: Real, x: Real) -> Real { y.atan2(x) }
-    cos cosf (x: Real) -> Real { x.cos() }
-    sin sinf (x: Real) -> Real { x.sin() }
-    tan tanf (x: Real) -> Real { x.tan() }
-    sincos sincosf (x: Real, sine: Ptr<Real>, cosine: Ptr<Real>) -> Checked { sine.write(x.sin()).and(cosine.write(x.cos())) }
+    acos acosf (x: Real) -> Real { fastest!(acos(x)) }
+    asin asinf (x: Real) -> Real { fastest!(asin(x)) }
+    atan atanf (x: Real) -> Real { fastest!(atan(x)) }
+    atan2 atan2f (y: Real, x: Real) -> Real { fastest!(atan2(y, x)) }
+    cos cosf (x: Real) -> Real { fastest!(cos(x)) }
+    sin sinf (x: Real) -> Real { fastest!(sin(x)) }
+    tan tanf (x: Real) -> Real { fastest!(tan(x)) }
+    sincos sincosf (x: Real, sine: Ptr<Real>, cosine: Ptr<Real>) -> Checked { both(fastest!(sin_cos | sincos(x)), cosine).and_then(|it| sine.write(it)) }
 
     acosh acoshf (x: Real) -> Real { if x < 1.0 { Real::NAN } else { Libm::<Real>::acosh(x) } }
     asinh asinhf (x: Real) -> Real { Libm::<Real>::asinh(x) }
@@ -54,15 +65,15 @@ functions! {
     sinh sinhf (x: Real) -> Real { x.sinh() }
     tanh tanhf (x: Real) -> Real { x.tanh() }
 
-    exp expf (x: Real) -> Real { x.exp() }
-    exp2 exp2f (x: Real) -> Real { x.exp2() }
-    exp10 exp10f (x: Real) -> Real { Real::powf(10.0, x) }
-    expm1 expm1f (x: Real) -> Real { x.exp_m1() }
-    log logf (x: Real) -> Real { x.ln() }
-    log10 log10f (x: Real) -> Real { x.log10() }
-    log1p log1pf (x: Real) -> Real { x.ln_1p() }
-    log2 log2f (x: Real) -> Real { x.log2() }
-    pow powf (x: Real, y: Real) -> Real { x.powf(y) }
+    exp expf (x: Real) -> Real { fastest!(exp(x)) }
+    exp2 exp2f (x: Real) -> Real { fastest!(exp2(x)) }
+    exp10 exp10f (x: Real) -> Real { fastest!(powf | pow(10.0, x)) }
+    expm1 expm1f (x: Real) -> Real { fastest!(exp_m1 | expm1(x)) }
+    log logf (x: Real) -> Real { fastest!(ln | log(x)) }
+    log10 log10f (x: Real) -> Real { fastest!(log10(x)) }
+    log1p log1pf (x: Real) -> Real { fastest!(ln_1p | log1p(x)) }
+    log2 log2f (x: Real) -> Real { fastest!(log2(x)) }
+    pow powf (x: Real, y: Real) -> Real { fastest!(powf | pow(x, y)) }
     sqrt sqrtf (x: Real) -> Real { x.sqrt() }
     cbrt cbrtf (x: Real) -> Real { x.cbrt() }
     hypot hypotf (x: Real, y: Real) -> Real { x.hypot(y) }
@@ -76,9 +87,9 @@ functions! {
     y0 y0f (x: Real) -> Real { Libm::<Real>::y0(x) }
     y1 y1f (x: Real) -> Real { Libm::<Real>::y1(x) }
 
-    ceil ceilf (x: Real) -> Real { x.ceil() }
-    floor floorf (x: Real) -> Real { x.floor() }
-    trunc truncf (x: Real) -> Real { x.trunc() }
+    ceil ceilf (x: Real) -> Real { fastest!(ceil(x)) }
+    floor floorf (x: Real) -> Real { fastest!(floor(x)) }
+    trunc truncf (x: Real) -> Real { fastest!(trunc(x)) }
     round roundf (x: Real) -> Real { x.round() }
     lround lroundf (x: Real) -> i64 { x.round() as i64 }
     llround llroundf (x: Real) -> i64 { x.round() as i64 }
@@ -116,8 +127,8 @@ functions! {
     __fpclassifyd __fpclassifyf (x: Real) -> i32 { class(x.classify()) }
 
     // What the console's headers turn `sin`, `cos`, `log`, `log10` and `log2` into.
-    _Sin _FSin (x: Real, quarter_turns: u32) -> Real { [Real::sin, Real::cos][quarter_turns as usize & 1](x) * [1.0, -1.0][quarter_turns as usize >> 1 & 1] }
-    _Log _FLog (x: Real, base: i32) -> Real { match base { 0 => x.ln(), 1.. => x.log10(), _ => x.log2() } }
+    _Sin _FSin (x: Real, quarter_turns: u32) -> Real { (if quarter_turns & 1 == 0 { fastest!(sin(x)) } else { fastest!(cos(x)) }) * [1.0, -1.0][quarter_turns as usize >> 1 & 1] }
+    _Log _FLog (x: Real, base: i32) -> Real { match base { 0 => fastest!(ln | log(x)), 1.. => fastest!(log10(x)), _ => fastest!(log2(x)) } }
 }
 
 /// Returns the first of a pair, and stores the second.
