@@ -93,8 +93,9 @@ fn memory(gib: u32) -> (Verdict, String) {
 fn fonts() -> (Verdict, String) {
     let (fonts, samples) = (HostFonts::default(), [("Japanese", 'あ'), ("Chinese", '汉'), ("Korean", '한')]);
     let lacking = Vec::from_iter(samples.iter().filter(|(_, sample)| fonts.with(*sample).is_none()).map(|it| it.0));
+    let advice = if cfg!(windows) { "Add those languages in Settings" } else { "On Debian, install fonts-noto-cjk" };
     match lacking.join(", ").as_str() {
         "" => (Verdict::Good, "Japanese, Chinese, Korean".into()),
-        scripts => (Verdict::Warning, format!("no font has {scripts}. On Debian, install fonts-noto-cjk")),
+        scripts => (Verdict::Warning, format!("no font has {scripts}. {advice}")),
     }
 }
