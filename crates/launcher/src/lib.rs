@@ -23,6 +23,9 @@ use std::process::{Command, Stdio};
 
 pub use shell::run;
 
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 /// What the launcher needs from the program around it.
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -39,6 +42,9 @@ impl Config {
     fn command(&self, name: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(name).stdin(Stdio::null());
+        // Windows would open a console for it, where the launcher has none.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         self.home.iter().for_each(|home| _ = command.arg("--home").arg(home));
         command
     }

@@ -1,6 +1,8 @@
 //! The command line.
 
 mod commands;
+#[cfg(windows)]
+mod console;
 mod log;
 mod os;
 mod output;

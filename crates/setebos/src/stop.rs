@@ -6,26 +6,31 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use signal_hook::{consts, flag};
-
-#[cfg(unix)]
-const SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
 #[cfg(windows)]
-const SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGBREAK];
+use crate::console::listen;
+
+/// The status after a second Ctrl-C.
+pub const INTERRUPTED: u8 = 130;
 
 /// A flag that Ctrl-C and its kin set, and so does the release of a lock on `tether`. A second Ctrl-C exits at once.
 pub fn requests(tether: Option<&Path>) -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::<AtomicBool>::default();
-    flag::register_conditional_shutdown(consts::SIGINT, 128 + consts::SIGINT, Arc::clone(&stop))?;
-    for signal in SIGNALS.into_iter().filter(|&signal| !is_ignored(signal)) {
-        flag::register(signal, Arc::clone(&stop))?;
-    }
+    listen(&stop)?;
     if let Some(file) = tether.map(File::open).transpose()? {
         let stop = Arc::clone(&stop);
         let watch = move || file.lock().map(|()| stop.store(true, Ordering::Relaxed));
         std::thread::Builder::new().name("tether".to_owned()).spawn(watch)?;
     }
     Ok(stop)
+}
+
+#[cfg(unix)]
+fn listen(stop: &Arc<AtomicBool>) -> io::Result<()> {
+    use signal_hook::{consts, flag};
+
+    flag::register_conditional_shutdown(consts::SIGINT, INTERRUPTED.into(), Arc::clone(stop))?;
+    let mut signals = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP].into_iter().filter(|&it| !is_ignored(it));
+    signals.try_for_each(|signal| flag::register(signal, Arc::clone(stop)).map(drop))
 }
 
 /// As `nohup` leaves `SIGHUP`.
@@ -36,9 +41,4 @@ fn is_ignored(signal: i32) -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
-}
-
-#[cfg(windows)]
-fn is_ignored(_signal: i32) -> bool {
-    false
 }

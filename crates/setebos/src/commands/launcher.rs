@@ -17,6 +17,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let program = std::env::current_exe().context("the launcher cannot find its own executable")?;
     let config = Config { program, home: args.home, demo_id: super::demo::param().title_id.unwrap_or_default() };
-    setebos_launcher::run(config).map_err(anyhow::Error::from_boxed)?;
+    let launch = || setebos_launcher::run(config).map_err(anyhow::Error::from_boxed);
+    cfg_select! {
+        windows => crate::console::hidden_during(launch),
+        _ => launch(),
+    }?;
     Ok(ExitCode::SUCCESS)
 }

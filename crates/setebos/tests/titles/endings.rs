@@ -59,7 +59,7 @@ fn end_after_saving(title: &Path, mut command: Command, options: &[&str], end: i
 #[test]
 fn signals_and_closing_the_window_lose_no_save() {
     let (title, desktop) = (build("endings", &recipe("services/saves")), Desktop::managed());
-    for name in ["INT", "TERM", "HUP"] {
+    for name in ["TERM", "HUP"] {
         assert!(end_after_saving(&title, setebos(), &["--headless"], |id, _| signal(name, id)).success(), "{name}");
     }
     assert!(end_after_saving(&title, desktop.setebos(), &[], |id, _| signal("INT", id)).success());
@@ -68,6 +68,12 @@ fn signals_and_closing_the_window_lose_no_save() {
         desktop.run("xdotool", &["key", "alt+F4"]);
     };
     assert!(end_after_saving(&title, desktop.setebos(), &[], close).success());
+}
+
+#[test]
+fn ctrl_c_and_a_kill_lose_no_save() {
+    let title = build("interrupted", &recipe("services/saves"));
+    assert!(end_after_saving(&title, setebos(), &["--headless"], |id, _| signal("INT", id)).success());
     let kill = |id, home: &Path| {
         eventually("save memory to be written", || has_save_memory(home).then_some(()));
         signal("KILL", id);
