@@ -1,4 +1,5 @@
-/* The graphics queue waits at a semaphore for a compute queue, and then counts and writes on a condition. */
+/* The graphics queue waits at a semaphore for a compute queue, and then counts and writes on a condition.
+   With an argument, nobody signals, and the title waits for ever. */
 #include <gpu.h>
 #include <unistd.h>
 
@@ -11,7 +12,14 @@ static SceAgcCommandBuffer new_buffer(void) {
     return (SceAgcCommandBuffer){words, words + 256, words, words + 256};
 }
 
-int main(void) {
+static void await_interrupt(void) {
+    SceKernelEqueue interrupts;
+    OK(sceKernelCreateEqueue(&interrupts, "interrupts"));
+    OK(sceAgcDriverAddEqEvent(interrupts, 0, NULL));
+    sceKernelWaitEqueue(interrupts, &(SceKernelEvent){0}, 1, &(int){0}, NULL);
+}
+
+int main(int argc, char **argv) {
     volatile struct { uint64_t semaphore, sum; uint32_t missed, done; } *shared = gpu_allocate(sizeof *shared);
     SceAgcCommandBuffer graphics = new_buffer(), compute = new_buffer();
 
@@ -26,6 +34,7 @@ int main(void) {
     OK(sceAgcDriverSubmitDcb(&(SceAgcSubmit){graphics.start, graphics.cursor - graphics.start}));
     usleep(20000);
     EXPECT(shared->sum, 0);
+    if (argc > 1) await_interrupt();
 
     for (int signal = 0; signal < 3; signal++) sceAgcAcbMemSemaphore(&compute, &shared->semaphore, false, false, SIGNAL);
     OK(sceAgcDriverSubmitAcb(0x20, &(SceAgcSubmit){compute.start, compute.cursor - compute.start}));

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use crate::desktop::{Running, appears};
 use crate::harness::{Build, Finished, build, finish, recipe, setebos};
 
 fn run_with(title: &Path, environment: (&str, &str), options: &[&str]) -> Finished {
@@ -75,6 +76,16 @@ fn a_driver_of_the_titles_own_reaches_the_same_queues() {
 fn semaphores_atomics_and_conditional_writes_reach_the_queues() {
     let title = build("graphics/semaphores", &recipe("graphics/semaphores"));
     run_with(&title, ("SETEBOS_VULKAN_VALIDATE", "1"), &[]).exits(0).says("refused its arguments");
+}
+
+#[test]
+fn a_wait_for_a_queue_that_cannot_go_on_is_reported_as_a_hang() {
+    let (title, home) = (build("graphics/parked", &recipe("graphics/semaphores")), tempfile::tempdir().unwrap());
+    let (log, mut command) = (home.path().join("errors"), setebos());
+    command.arg("run").arg(title).arg("--home").arg(home.path()).args(["--headless", "--", "unsignalled"]);
+    let _running = Running(command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap());
+    appears(&log, "the title seems to have hung");
+    appears(&log, "\"interrupts\"");
 }
 
 #[test]
