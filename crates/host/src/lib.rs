@@ -115,7 +115,7 @@ pub struct Host {
     /// The pause menu, while the game is paused.
     menu: Option<Ticket>,
     holds_mouse: bool,
-    /// For the dialog, the meter and the notice.
+    /// For the meter, the dialog and the notice. Windows stacks them in the order in which they were made.
     popups: [Popup; 3],
     window: Window,
     events: sdl3::EventPump,
@@ -143,7 +143,7 @@ impl Host {
             words: setup.words,
             menu: None,
             holds_mouse: false,
-            popups: [[0.5, 0.5], [0.0, 0.0], [0.5, 0.95]].map(Popup::at),
+            popups: [[0.0, 0.0], [0.5, 0.5], [0.5, 0.95]].map(|place| Popup::at(place, window.inner())),
             window,
             events,
             remote: Remote::default(),
@@ -202,7 +202,7 @@ impl Host {
     /// Handles events until the window is closed or the remote stops it.
     pub fn run(&mut self, game: &dyn Game) -> Ending {
         let ending = loop {
-            match self.events.wait_event_timeout(TICK) {
+            match self.next_event() {
                 Some(Event::Quit { .. }) => break Ending::Closed,
                 Some(event) => self.handle(&event),
                 None => self.input.report(),
@@ -217,12 +217,19 @@ impl Host {
                 self.hold_mouse(false);
             }
             self.input.use_speakers(self.pad_device.is_some());
-            self.update_popups();
         };
         self.input.rest();
         // Closing a pad waits until it has had its last report.
         self.input.close();
         ending
+    }
+
+    /// Pop-ups are drawn only when no event waits, so that slow drawing cannot starve the input.
+    fn next_event(&mut self) -> Option<Event> {
+        self.events.poll_event().or_else(|| {
+            self.update_popups();
+            self.events.wait_event_timeout(TICK)
+        })
     }
 
     fn handle(&mut self, event: &Event) {
@@ -254,7 +261,7 @@ impl Host {
     }
 
     fn update_popups(&mut self) {
-        let ([dialog, meter, notice], parent) = (&mut self.popups, self.window.inner());
+        let ([meter, dialog, notice], parent) = (&mut self.popups, self.window.inner());
         if let Err(error) = dialog.update(self.desk.picture(), parent, &self.events) {
             tracing::warn!("a dialog cannot be shown, so answer it blind with Enter or Escape: {error}");
         }
@@ -266,7 +273,7 @@ impl Host {
             tracing::warn!("a notice cannot be shown: {error}");
         }
         // With no window manager, keys go to whichever window the pointer is over.
-        let windows = self.popups.iter().flat_map(|popup| &popup.window).chain([parent]);
+        let windows = self.popups.iter().filter_map(Popup::window).chain([parent]);
         windows.for_each(|window| dialog::offer_text(&self.desk, window));
     }
 }
