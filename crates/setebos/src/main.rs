@@ -36,7 +36,7 @@ fn main() -> ExitCode {
     let runs_title = command.run_options().is_some();
     log::start(command.run_options().is_some_and(|options| options.profiles()));
     let code = command.run().unwrap_or_else(|error| {
-        if output::is_closed_pipe(&error) {
+        if error.downcast_ref().is_some_and(output::is_closed_pipe) {
             return ExitCode::SUCCESS;
         }
         log::write(&format!("error: {error:#}\n"));

@@ -17,7 +17,7 @@ pub fn print<T: Serialize>(
     let printed =
         if json { writeln!(out, "{}", serde_json::to_string_pretty(result)?) } else { text(result, &mut out) };
     match printed.and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if is_closed_pipe(&error) => Ok(()),
         other => Ok(other?),
     }
 }
@@ -32,7 +32,8 @@ pub fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// Whether a command failed only because its reader, such as `head`, has had enough.
-pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+/// Whether a write failed only because its reader, such as `head`, has had enough.
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    const ERROR_PIPE_NOT_CONNECTED: i32 = 233;
+    error.kind() == io::ErrorKind::BrokenPipe || cfg!(windows) && error.raw_os_error() == Some(ERROR_PIPE_NOT_CONNECTED)
 }

@@ -170,7 +170,7 @@ fn disassemble(code: &Code, cfg: bool) -> Result<()> {
         Ok(())
     });
     match printed.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        Err(error) if !crate::output::is_closed_pipe(&error) => Err(error.into()),
         _ => failure.map_or(Ok(()), Err),
     }
 }

@@ -9,6 +9,7 @@ use setebos_gpu::job::{Job, MemoryImage, Step};
 use setebos_gpu::list_packets;
 
 use crate::commands::files::read_file;
+use crate::output::is_closed_pipe;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         list_packets(&dwords.iter().copied().map(u32::from_le_bytes).collect::<Vec<_>>(), &|_, _| None, &mut out)
     };
     match sound.and_then(|sound| out.flush().map(|()| sound)) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
+        Err(error) if is_closed_pipe(&error) => Ok(ExitCode::SUCCESS),
         Ok(false) => anyhow::bail!("{} holds a malformed packet", args.file.display()),
         other => Ok(other.map(|_| ExitCode::SUCCESS)?),
     }
