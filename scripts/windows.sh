@@ -8,6 +8,7 @@ if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
 fi
 export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$windows_tools/wine
 windows_ffmpeg=$windows_tools/ffmpeg
+export SETEBOS_WINE_PREFIX=$windows_tools/wine-10/prefix SETEBOS_WINE_SERVER=$windows_tools/wine-10/usr/lib/wine/wineserver64
 
 # Starts Wine's server for as long as the script runs, and has tests and benchmarks run the given build of Setebos.
 # A server that a test started would hold the test's pipes open.
@@ -24,5 +25,5 @@ start_wine() {
 }
 
 wine_server() {
-  WINEPREFIX=$windows_tools/wine-10/prefix "$windows_tools/wine-10/usr/lib/wine/wineserver64" "$@"
+  WINEPREFIX=$SETEBOS_WINE_PREFIX "$SETEBOS_WINE_SERVER" "$@"
 }

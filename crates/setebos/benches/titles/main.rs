@@ -23,6 +23,8 @@ mod media;
 mod ports;
 mod services;
 mod soak;
+#[path = "../../tests/titles/wine.rs"]
+mod wine;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, fn())] = &[

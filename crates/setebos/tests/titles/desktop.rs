@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::harness::{finish, setebos};
+use crate::wine;
 
 /// It only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -47,6 +48,7 @@ pub fn appears(file: &Path, text: &str) {
 }
 
 pub struct Desktop {
+    wine: Option<wine::Server>,
     /// The X server, and any window manager.
     programs: Vec<Running>,
     display: String,
@@ -60,7 +62,8 @@ impl Desktop {
         server.args(["-displayfd", "1", "-noreset", "-screen", "0", &format!("{width}x{height}x24")]);
         let mut server = Running(server.stdout(Stdio::piped()).spawn().expect("Xvfb is not installed"));
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { programs: vec![server], display: format!(":{number}"), pads: TcpListener::bind("127.0.0.1:0").unwrap() }
+        let (display, pads) = (format!(":{number}"), TcpListener::bind("127.0.0.1:0").unwrap());
+        Self { wine: wine::Server::start(&display), programs: vec![server], display, pads }
     }
 
     /// One with a window manager, which hands out the keyboard and grants full screen.
@@ -85,6 +88,7 @@ impl Desktop {
         let mut command = setebos();
         command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").env("SDL_AUDIO_DRIVER", "none");
         command.env("SETEBOS_VIRTUAL_PADS", self.pads.local_addr().unwrap().port().to_string());
+        command.envs(self.wine.iter().map(|server| (wine::PREFIX, server.prefix())));
         command
     }
 
@@ -141,6 +145,13 @@ impl Pads {
         (0..2).for_each(|_| self.answer(part));
     }
 
+    /// Waits until the process has ended.
+    #[cfg(target_os = "linux")]
+    pub fn await_end(mut self) {
+        let error = self.lines.find_map(Result::err).map(|error| error.kind());
+        assert!(matches!(error, None | Some(std::io::ErrorKind::ConnectionReset)), "{error:?}");
+    }
+
     /// Waits for feedback that starts so, and forgets it and what came before.
     #[track_caller]
     pub fn hears(&mut self, start: &str) {
@@ -171,6 +182,7 @@ impl<'a> Launcher<'a> {
     pub fn command(desktop: &Desktop, account: &Path) -> Command {
         let mut command = desktop.setebos();
         command.arg("--home").arg(account.join("home")).env("HOME", account).env("SETEBOS_LOG", "debug");
+        desktop.wine.iter().for_each(|server| server.set_account(account));
         command.env_remove("LANGUAGE").env("LC_ALL", "C.UTF-8");
         command
     }
@@ -298,7 +310,8 @@ pub fn texts<'a>(screen: &'a Value, kind: &str) -> impl Iterator<Item = &'a str>
 /// The place in the order, and on the screen, of the widget with a key. One that starts with `/` is the key's end.
 fn widget(screen: &Value, key: &str) -> Option<(usize, [i64; 4])> {
     let all: Vec<(String, [i64; 4])> = serde_json::from_value(screen["widgets"].clone()).ok()?;
-    let index = all.iter().position(|(own, _)| own == key || key.starts_with('/') && own.ends_with(key))?;
+    let index =
+        all.iter().position(|(own, _)| own == key || key.starts_with('/') && own.replace('\\', "/").ends_with(key))?;
     Some((index, all[index].1))
 }
 

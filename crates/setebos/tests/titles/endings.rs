@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus};
 use setebos_saves::Store;
 
 use crate::desktop::{Desktop, Launcher, Running, appears, eventually};
-use crate::harness::{build, finish, recipe, setebos};
+use crate::harness::{build, finish, recipe, setebos, wine};
 
 /// How many living processes a group has.
 fn members(group: u32) -> usize {
@@ -59,7 +59,7 @@ fn end_after_saving(title: &Path, mut command: Command, options: &[&str], end: i
 #[test]
 fn signals_and_closing_the_window_lose_no_save() {
     let (title, desktop) = (build("endings", &recipe("services/saves")), Desktop::managed());
-    for name in ["TERM", "HUP"] {
+    for name in ["TERM", "HUP"].into_iter().filter(|_| wine().is_none()) {
         assert!(end_after_saving(&title, setebos(), &["--headless"], |id, _| signal(name, id)).success(), "{name}");
     }
     assert!(end_after_saving(&title, desktop.setebos(), &[], |id, _| signal("INT", id)).success());
@@ -86,8 +86,10 @@ fn a_game_does_not_outlive_a_launcher_that_is_killed() {
     let (desktop, account) = (Desktop::managed(), tempfile::tempdir().unwrap());
     let mut launcher = Launcher::start(&desktop, Launcher::command(&desktop, account.path()).process_group(0));
     launcher.shows("the demo draws").click("play-demo");
-    let (_pads, group) = (desktop.pads(), launcher.process.0.id());
-    assert!(members(group) >= 2);
+    let (game, group) = (desktop.pads(), launcher.process.0.id());
+    // Wine gives the game a group of its own.
+    assert!(members(group) >= 2 || wine().is_some());
     signal("KILL", group);
+    game.await_end();
     eventually("the game to end", || (members(group) == 0).then_some(()));
 }

@@ -32,3 +32,4 @@ mod services;
 mod shader;
 mod simulator;
 mod sweep;
+mod wine;

@@ -12,7 +12,7 @@ use setebos_saves::Store;
 
 use self::collection::put;
 use crate::desktop::{Desktop, Launcher, appears, eventually, texts};
-use crate::harness::{finish, folder};
+use crate::harness::{finish, folder, wine};
 
 fn start<'a>(desktop: &'a Desktop, account: &Path) -> Launcher<'a> {
     Launcher::start(desktop, &mut Launcher::command(desktop, account))
@@ -80,7 +80,11 @@ fn games_are_dropped_searched_sorted_and_removed_and_damage_spoils_nothing() {
 
     let mut launcher = start(&desktop, account.path());
     let uri = format!("file://{}\r\n", games.display()).replace(' ', "%20");
-    desktop.run(&dropper, &[&launcher.window, &uri]);
+    if wine().is_some() {
+        launcher.choose("add-games").choose("item/My games").offers("item/Dunes").choose("add-folder");
+    } else {
+        desktop.run(&dropper, &[&launcher.window, &uri]);
+    }
     launcher
         .shows("12 games")
         .shows("Damaged cover")
