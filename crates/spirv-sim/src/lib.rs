@@ -50,6 +50,7 @@ mod race;
 mod report;
 mod run;
 pub mod script;
+mod table;
 
 pub use device::{BufferId, Contents, Device, Host, PAGE_BYTES, Place};
 pub use dispatch::{Binding, BindingPoint, Dispatch, Input, Slot};

@@ -17,6 +17,12 @@ use crate::{Device, Error, Module, Place, Slot};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Reg(pub u32);
 
+impl From<Reg> for u32 {
+    fn from(it: Reg) -> Self {
+        it.0
+    }
+}
+
 impl Reg {
     pub const ZERO: Self = Self(0);
     /// The invocation's place in its subgroup.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use crate::alu::{Alu, ones};
 use crate::error::Result;
 use crate::program::{GroupOp, Op, Pc, Program, Reg};
+use crate::table::Table;
 use crate::{Fault, float, limits};
 
 /// What [`limits::PROGRAM_SIZE`] counts.
@@ -23,19 +24,21 @@ pub(super) struct Code {
     pub last_meeting: Option<Pc>,
     constants: FxHashMap<u64, Reg>,
     /// The value of each constant, and whether it follows from an input, whose provenance a run must then compute.
-    known: FxHashMap<Reg, (u64, bool)>,
+    known: Table<Reg, (u64, bool)>,
     work: u64,
 }
 
 impl Code {
     pub fn new() -> Self {
+        let mut known = Table::default();
+        known.insert(Reg::ZERO, (0, false));
         Self {
             program: Program { registers: Reg::FIRST_FREE.0, ..Program::default() },
             site: 0,
             flushed: FxHashSet::default(),
             last_meeting: None,
             constants: [(0, Reg::ZERO)].into_iter().collect(),
-            known: [(Reg::ZERO, (0, false))].into_iter().collect(),
+            known,
             work: 0,
         }
     }
@@ -119,7 +122,7 @@ impl Code {
     }
 
     pub fn known(&self, reg: Reg) -> Option<u64> {
-        self.known.get(&reg).map(|&(value, _)| value)
+        self.known.get(reg).map(|&(value, _)| value)
     }
 
     pub fn alu<const N: usize>(&mut self, alu: Alu, bits: u8, given: [Reg; N]) -> Reg {
@@ -128,7 +131,7 @@ impl Code {
         for arg in &mut args[..floats] {
             *arg = self.alu(Alu::Flush, bits, [*arg]);
         }
-        let result = match args.map(|arg| self.known.get(&arg).copied()) {
+        let result = match args.map(|arg| self.known.get(arg).copied()) {
             [Some((a, false)), Some((b, false)), Some((c, false))] => self.constant(alu.evaluate(bits, [a, b, c])),
             [Some((a, _)), Some((b, _)), Some((c, _))] => {
                 let to = self.make(|to| Op::Alu { alu, bits, to, args });

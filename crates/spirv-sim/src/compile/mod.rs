@@ -27,6 +27,7 @@ use crate::alu::ones;
 use crate::error::Result;
 use crate::module::{Id, Instruction};
 use crate::program::{self, Program, Reg, ScalarKind, Settings};
+use crate::table::Table;
 use crate::{Device, Error, Fault, Module};
 use code::{Code, Regs};
 use decorations::Decorations;
@@ -57,7 +58,7 @@ struct Compiler<'m> {
     decorations: Decorations,
     types: FxHashMap<Id, Ty>,
     /// Each call's copy of a function gives its ids new values.
-    values: FxHashMap<Id, Value>,
+    values: Table<Id, Value>,
     functions: FxHashMap<Id, Rc<flow::Function>>,
     /// The functions that are being inlined.
     calls: Vec<Id>,
@@ -75,7 +76,7 @@ pub(crate) fn compile(module: &Module, settings: &Settings, device: &Device) -> 
         device,
         decorations: Decorations::default(),
         types: FxHashMap::default(),
-        values: FxHashMap::default(),
+        values: Table::default(),
         functions: FxHashMap::default(),
         calls: Vec::new(),
         code: Code::new(),
@@ -204,7 +205,7 @@ impl Compiler<'_> {
     }
 
     fn find(&self, id: Id) -> Result<&Value> {
-        self.values.get(&id).ok_or_else(|| self.module.not_a(id, "a value here"))
+        self.values.get(id).ok_or_else(|| self.module.not_a(id, "a value here"))
     }
 
     fn value(&mut self, id: Id) -> Result<Value> {

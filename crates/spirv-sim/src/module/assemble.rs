@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Grammar, Id, Module, has, literal};
 use crate::error::Result;
+use crate::table::Table;
 use crate::{Error, Fault, Site};
 
 const VERSION: u32 = 0x1_0600;
@@ -32,7 +33,7 @@ struct Assembler<'t> {
     ids: FxHashMap<&'t str, u32>,
     last_id: u32,
     /// What kind of number each scalar type is, and each value of one.
-    numbers: FxHashMap<u32, Number>,
+    numbers: Table<u32, Number>,
     imports: FxHashMap<u32, &'t str>,
 }
 
@@ -153,7 +154,7 @@ impl<'t> Assembler<'t> {
             let number = match (grammar.opcode, &words[..]) {
                 (Op::TypeInt, &[bits @ 8..=64, sign]) => Some(Number::Integer { bits: bits as u8, signed: sign != 0 }),
                 (Op::TypeFloat, &[bits @ (16 | 32 | 64), ..]) => Some(Number::Float(bits as u8)),
-                _ => words.first().filter(|_| typed).and_then(|ty| self.numbers.get(ty).copied()),
+                _ => words.first().filter(|_| typed).and_then(|&ty| self.numbers.get(ty).copied()),
             };
             self.numbers.extend(number.map(|number| (id, number)));
             if let (Op::ExtInstImport, [name]) = (grammar.opcode, operands) {
@@ -177,7 +178,7 @@ impl<'t> Assembler<'t> {
     /// The words of a literal. That of a constant or a case is as wide as its type.
     fn number(&self, op: Op, earlier: &[u32], text: &str) -> Option<Vec<u32>> {
         let number = match op {
-            Op::Constant | Op::SpecConstant | Op::Switch => *self.numbers.get(earlier.first()?)?,
+            Op::Constant | Op::SpecConstant | Op::Switch => *self.numbers.get(*earlier.first()?)?,
             _ => Number::Integer { bits: 32, signed: false },
         };
         let (bits, value) = match number {

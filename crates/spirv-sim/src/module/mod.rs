@@ -10,6 +10,7 @@ use rspirv::spirv::{MAGIC_NUMBER, Op};
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
+use crate::table::Table;
 use crate::{Error, Fault, Site, limits};
 pub(crate) use literal::integer;
 
@@ -25,16 +26,22 @@ type Grammar = &'static grammar::Instruction<'static>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Id(pub u32);
 
+impl From<Id> for u32 {
+    fn from(it: Id) -> Self {
+        it.0
+    }
+}
+
 /// A SPIR-V module.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     words: Vec<u32>,
     /// The first word of each instruction.
     starts: Vec<(u32, Grammar)>,
-    definitions: FxHashMap<Id, usize>,
+    definitions: Table<Id, usize>,
     /// For assembly: each instruction's line, and the ids that have a name in place of a number.
     lines: Vec<u32>,
-    symbols: FxHashMap<Id, String>,
+    symbols: Table<Id, String>,
 }
 
 /// An instruction. A type or result that it lacks is id 0.
@@ -156,7 +163,7 @@ impl Module {
     }
 
     pub(crate) fn definition(&self, id: Id) -> Result<Instruction<'_>> {
-        let index = self.definitions.get(&id).ok_or_else(|| self.not_a(id, "defined"))?;
+        let index = self.definitions.get(id).ok_or_else(|| self.not_a(id, "defined"))?;
         Ok(self.instruction(*index))
     }
 
@@ -165,7 +172,7 @@ impl Module {
     }
 
     pub(crate) fn spell(&self, id: Id) -> String {
-        self.symbols.get(&id).map_or_else(|| format!("%{}", id.0), |symbol| format!("%{symbol}"))
+        self.symbols.get(id).map_or_else(|| format!("%{}", id.0), |symbol| format!("%{symbol}"))
     }
 
     pub(crate) fn site(&self, index: usize) -> Site {
